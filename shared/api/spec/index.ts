@@ -1,0 +1,10 @@
+export type { Gateway, NetworkPolicySpec } from './access.ts';
+export type { AgentSpec, NovaMetadata } from './agent.ts';
+export type { ExtraConfig, Image, Logging, Messaging, SecretRef, Vpa } from './common.ts';
+export type { ResourceRequirements } from './kubernetes.ts';
+export type { NeutronSpec, OvnDBSync } from './neutron.ts';
+export type { Account, Cache, Database } from './services.ts';
+export type { Autoscaling, Budget, DeploymentSpec, JobsSpec, Uwsgi } from './workloads.ts';
+
+/** The kinds whose spec is defined here. */
+export type SpecKind = 'Neutron' | 'NeutronMetadataAgent';
