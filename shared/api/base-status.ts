@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { condition } from './conditions.ts';
+
+/** A transition's event, stored with the transition and removed once the Event exists. */
+const pendingEvent = z.object({
+  name: z.string().describe('The name that the Event gets, so that it is created only once.'),
+  function: z.string().describe('The function that raises it.'),
+  type: z.string().describe('Normal or Warning.'),
+  reason: z.string().describe("The Event's reason."),
+  message: z.string().describe("The Event's message."),
+  time: z.string().describe('When the transition was stored.'),
+});
+
+export type PendingEvent = z.output<typeof pendingEvent>;
+
+/** The status fields that the runtime keeps, on every kind. */
+export const baseStatus = z.object({
+  observedGeneration: z.number().int().optional().describe('The generation at the last status write.'),
+  conditions: z.array(condition).optional().describe('The state of each concern; `Ready` sums them up.'),
+  pendingEvents: z.array(pendingEvent).optional().describe('Events that are stored but may not be created yet.'),
+  eventTotals: z
+    .record(z.string(), z.number().int())
+    .optional()
+    .describe('How many events of each reason were raised.'),
+});
+
+export type BaseStatus = z.output<typeof baseStatus>;

@@ -1,0 +1,43 @@
+/** Every Kubernetes event that we raise. The text is for the reference page. */
+export const eventReasons = {
+  ExtraConfigOwnedKeyOverride: ['Warning', '`spec.extraConfig` begins to override owned keys, or the set changes.'],
+  DatabaseSynced: ['Normal', 'The db-sync Job succeeded.'],
+  DBSyncFailed: ['Warning', 'The db-sync Job failed.'],
+  DBSyncMetricEmissionDeferred: ['Warning', 'A migration Job could not be counted yet. Best effort.'],
+  VersionParseError: ['Warning', 'The installed or the requested release is not `YYYY.N`.'],
+  DowngradeNotSupported: ['Warning', 'The requested release is older than the installed one.'],
+  UpgradePathInvalid: ['Warning', 'The requested release is more than one ahead.'],
+  ImageReleaseMismatch: ['Warning', 'The release changed and the image did not. A tag that disagrees raises none.'],
+  UpgradeInitiated: ['Normal', 'An upgrade started.'],
+  ExpandComplete: ['Normal', 'The expand Job succeeded.'],
+  MigrateComplete: ['Normal', 'The migrate Job succeeded.'],
+  DeploymentRolloutComplete: ['Normal', 'All pods run the new image, and none of the old one is left.'],
+  UpgradeComplete: ['Normal', 'The contract Job succeeded.'],
+  UpgradeAborted: ['Normal', '`spec.openStackRelease` went back to the installed release.'],
+  AbortedAfterContractStarted: ['Warning', 'The aborted upgrade had begun to contract the schema.'],
+  UpgradeTargetChanged: ['Warning', '`spec.openStackRelease` changed to a third value during an upgrade.'],
+  ExpandFailed: ['Warning', 'The expand Job failed.'],
+  MigrateFailed: ['Warning', 'The migrate Job failed.'],
+  ContractFailed: ['Warning', 'The contract Job failed.'],
+  OVNDBSyncJobFailed: ['Warning', 'A scheduled sync run failed.'],
+  OVNDBSyncMetricEmissionDeferred: ['Warning', 'A scheduled sync run could not be counted yet. Best effort.'],
+  OVNDriftDetected: ['Warning', 'A comparison found drift, or other drift than the one before.'],
+  OVNDriftResolved: ['Normal', 'A comparison found none, after one that did.'],
+  FinalizingDatabase: ['Normal', 'Deletion began while the Database, User or Grant was live.'],
+  DatabaseFinalized: ['Normal', 'They are marked for deletion, and the finalizer goes.'],
+  RemoteChildrenAbandoned: ['Warning', 'A finalizer was released without cleaning up the target cluster.'],
+  MetadataSharedSecretMirrorReaped: ['Normal', 'A deleted agent took a shared-secret copy that no other one names.'],
+} as const satisfies Record<string, readonly [type: 'Normal' | 'Warning', when: string]>;
+
+export type EventReason = keyof typeof eventReasons;
+
+/** An event as a function decides it. */
+export interface Announcement {
+  reason: EventReason;
+  message: string;
+}
+
+/** The `reportingComponent` of events about a kind. */
+export function reportingComponent(kind: string): string {
+  return kind === 'NeutronMetadataAgent' ? 'neutronmetadataagent-controller' : 'neutron-controller';
+}

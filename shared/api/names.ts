@@ -1,0 +1,93 @@
+import { GROUP } from '../kube/kinds.ts';
+
+/** The reference operator's manager: applying under it takes over, and drops, the fields that only it had set. */
+export const FIELD_MANAGER = 'cobaltcore-operator';
+
+export const finalizers = {
+  database: `${GROUP}/finalizer`,
+  remoteChildren: 'openstack.c5c3.io/remote-children',
+} as const;
+
+export const labelKeys = {
+  name: 'app.kubernetes.io/name',
+  instance: 'app.kubernetes.io/instance',
+  component: 'app.kubernetes.io/component',
+  managedBy: 'app.kubernetes.io/managed-by',
+  configBase: 'cobaltcore.c5c3.io/config-base',
+  ownerKind: 'openstack.c5c3.io/owner-kind',
+  ownerName: 'openstack.c5c3.io/owner-name',
+  ownerNamespace: 'openstack.c5c3.io/owner-namespace',
+  sharedSecretMirror: `${GROUP}/metadata-shared-secret-mirror`,
+  clusterRegistration: 'sigs.k8s.io/multicluster-runtime-kubeconfig',
+} as const;
+
+export const annotationKeys = {
+  /** On a Neutron, by the user: keep the schema when it is deleted. */
+  retainDatabase: `${GROUP}/retain-database`,
+  /** On a terminating resource, by the user: release the finalizers without cleaning up the target cluster. */
+  abandon: `${GROUP}/abandon-remote-children`,
+  /** On a Neutron: how many Jobs have finished, and how long they took. */
+  jobTotals: `${GROUP}/job-totals`,
+  /** On a child: the digest of what was last applied. */
+  applied: `${GROUP}/applied-hash`,
+  /** On a child that labels tie to its owner: which holder of the owner's name made it. */
+  ownerUid: `${GROUP}/owner-uid`,
+  podSpecHash: 'cobaltcore.c5c3.io/pod-spec-hash',
+} as const;
+
+/** The annotation that holds the uid of the last counted Job with this name suffix. */
+export const lastJobAnnotation = (suffix: string): string => `cobaltcore.c5c3.io/last-${suffix}-job-uid`;
+
+export const API_PORT = 9696;
+
+/** The kinds that have pods. */
+export type AppKind = 'Neutron' | 'NeutronMetadataAgent';
+
+/** What names an app's children. */
+export interface App {
+  kind: AppKind;
+  name: string;
+}
+
+/** Selects everything that any of our resources has made. The bridge sees no child without it. */
+export const MANAGED_SELECTOR = `${labelKeys.managedBy} in (neutron-operator,neutronmetadataagent-operator)`;
+
+/** Selects an app's objects and pods, or those of one component. */
+export function selectorLabels({ kind, name }: App, component?: string): Record<string, string> {
+  return {
+    [labelKeys.instance]: name,
+    [labelKeys.name]: kind.toLowerCase(),
+    ...(component && { [labelKeys.component]: component }),
+  };
+}
+
+/** The labels of an app's objects and pods. */
+export function appLabels(app: App, component?: string): Record<string, string> {
+  return { ...selectorLabels(app, component), [labelKeys.managedBy]: `${app.kind.toLowerCase()}-operator` };
+}
+
+/** A Neutron's three Deployments. */
+export const components = ['api', 'periodic-workers', 'ovn-maintenance-worker'] as const;
+export type Component = (typeof components)[number];
+
+/** A Neutron's migration Jobs, by name suffix. */
+export const migrationSteps = ['db-sync', 'db-expand', 'db-migrate', 'db-contract'] as const;
+export type MigrationStep = (typeof migrationSteps)[number];
+
+/** The component label, and the name suffix, of the sync CronJob. All Jobs that run the sync utility carry it. */
+export const SYNC_COMPONENT = 'ovn-db-sync';
+
+/** The names of a resource's children, from its own. */
+export const childNames = {
+  deployment: (name: string, component: Component): string => (component === 'api' ? name : `${name}-${component}`),
+  job: (name: string, step: MigrationStep): string => `${name}-${step}`,
+  cronJob: (name: string): string => `${name}-${SYNC_COMPONENT}`,
+  daemonSet: (name: string): string => `${name}-metadata-agent`,
+  configBase: (name: string): string => `${name}-config`,
+  connection: (name: string): string => `${name}-db-connection`,
+  nextConnection: (name: string): string => `${name}-db-connection-next`,
+  transport: (name: string): string => `${name}-transport-url`,
+  ovnClient: (name: string): string => `${name}-ovn-client`,
+  passwords: (name: string): string => `${name}-oslo-secrets`,
+  agentPasswords: (name: string): string => `${name}-agent-oslo-secrets`,
+};

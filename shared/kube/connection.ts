@@ -1,0 +1,86 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { ConnectionError } from './errors.ts';
+
+/** One HTTP request to the API server. */
+export interface Request {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | undefined>;
+  headers?: Record<string, string>;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+/**
+ * Plain JSON over kept-alive HTTP/1.1, with credentials from client-node's KubeConfig. Its own API classes open a
+ * connection per request, and rename or drop fields, such as a NetworkPolicy's `from`.
+ */
+export class Connection {
+  readonly server: string;
+  readonly #config: KubeConfig;
+  readonly #url: URL;
+  readonly #agent: http.Agent;
+  readonly #userAgent: string;
+
+  constructor(config: KubeConfig, userAgent: string) {
+    const cluster = config.getCurrentCluster();
+    if (!cluster) throw new Error(`the kubeconfig has no cluster for context "${config.getCurrentContext()}"`);
+    this.server = cluster.server;
+    this.#config = config;
+    this.#url = new URL(cluster.server);
+    this.#agent = new (this.#url.protocol === 'https:' ? https : http).Agent({ keepAlive: true });
+    this.#userAgent = userAgent;
+  }
+
+  /** Sends a request and resolves with the response, whatever its status, once its head is there. */
+  async send(request: Request): Promise<IncomingMessage> {
+    const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
+    const options: https.RequestOptions = {
+      method: request.method,
+      path: this.#url.pathname.replace(/\/$/, '') + request.path + queryString(request.query),
+      signal: request.signal,
+      headers: {
+        accept: 'application/json',
+        'user-agent': this.#userAgent,
+        // Node omits the length on DELETE, and the API server then ignores the preconditions in the body.
+        ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
+        ...request.headers,
+      },
+    };
+    await this.#config.applyToHTTPSOptions(options);
+    if (!this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
+    return new Promise((resolve, reject) => {
+      (this.#url.protocol === 'https:' ? https : http)
+        .request(this.#url, options, resolve)
+        .on('error', (error) => reject(new ConnectionError(this.server, error)))
+        .end(body);
+    });
+  }
+
+  /** Ends all sockets, those of open watches included. */
+  close(): void {
+    this.#agent.destroy();
+  }
+}
+
+function queryString(query: Request['query'] = {}): string {
+  const params = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) if (value) params.set(key, value);
+  return params.size > 0 ? `?${params.toString()}` : '';
+}
+
+/** Loads a kubeconfig as kubectl does: the given file, else `KUBECONFIG`, `~/.kube/config`, or the pod's own account. */
+export function loadKubeConfig(file?: string, context?: string): KubeConfig {
+  const config = new KubeConfig();
+  if (file) config.loadFromFile(file);
+  else config.loadFromDefault();
+  // With nothing to load, client-node invents a cluster on localhost:8080.
+  if (config.getCurrentContext() === 'loaded-context') throw new Error('no kubeconfig found: set KUBECONFIG');
+  if (context) {
+    if (!config.getContextObject(context)) throw new Error(`the kubeconfig has no context "${context}"`);
+    config.setCurrentContext(context);
+  }
+  return config;
+}

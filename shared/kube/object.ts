@@ -1,0 +1,57 @@
+import * as z from 'zod';
+
+const strings = z.record(z.string(), z.string());
+
+/** The metadata that we use. Other keys, such as `managedFields`, pass through unchecked. */
+const metadata = z.looseObject({
+  name: z.string(),
+  namespace: z.string().optional(),
+  uid: z.string(),
+  resourceVersion: z.string(),
+  generation: z.number().optional(),
+  creationTimestamp: z.string(),
+  deletionTimestamp: z.string().optional(),
+  labels: strings.optional(),
+  annotations: strings.optional(),
+  finalizers: z.array(z.string()).optional(),
+  ownerReferences: z
+    .array(z.looseObject({ kind: z.string(), name: z.string(), uid: z.string(), controller: z.boolean().optional() }))
+    .optional(),
+});
+
+/** Any stored object. Its reader parses the part of the body that it needs. */
+export const kubeObject = z.looseObject({ metadata });
+
+export type KubeObject = z.output<typeof kubeObject>;
+export type Metadata = KubeObject['metadata'];
+
+/** A model of client-node as it is on the wire: times are strings, and reserved words have no underscore. */
+export type Wire<T> = T extends Date
+  ? string
+  : T extends (infer Item)[]
+    ? Wire<Item>[]
+    : T extends object
+      ? { [Key in keyof T as Key extends '_from' ? 'from' : Key]: Wire<T[Key]> }
+      : T;
+
+/** Whether a JSON value is an object with keys. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value at a path of keys, or undefined if the path breaks off. */
+export function valueAt(value: unknown, ...path: string[]): unknown {
+  return path.reduce((node, key) => (isRecord(node) ? node[key] : undefined), value);
+}
+
+/** Whether an object carries all of these labels. */
+export function hasLabels(object: Pick<Metadata, 'labels'>, labels: Record<string, string>): boolean {
+  return Object.entries(labels).every(([key, value]) => object.labels?.[key] === value);
+}
+
+/** Labels as the value of a `labelSelector` parameter. */
+export function selectorOf(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+}

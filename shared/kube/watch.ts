@@ -1,0 +1,126 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { acceptMetadata, type Kube, type Selection } from './client.ts';
+import { ApiError, hasCode } from './errors.ts';
+import { pathOf } from './kinds.ts';
+import { type KubeObject, kubeObject } from './object.ts';
+
+export type ChangeType = 'ADDED' | 'MODIFIED' | 'DELETED';
+
+/** What a watch tells its user. The watch keeps no objects. */
+export interface WatchListener {
+  /** A list begins. Whatever its pages do not name is gone. */
+  listing?(): void;
+  /** One page of the list. Without this method, only the list's resourceVersion is fetched. */
+  page?(items: KubeObject[]): void;
+  /** The list is whole, and changes follow from this resourceVersion. */
+  listed?(resourceVersion: string): void;
+  changed(type: ChangeType, object: KubeObject): void;
+  /** The stream is open, or has just shown a sign of life. */
+  alive?(): void;
+  /** An attempt failed and will be repeated. A returned promise replaces the backoff. */
+  failed?(error: unknown): Promise<void> | void;
+}
+
+export interface WatchOptions {
+  signal: AbortSignal;
+  /** The server is asked to end each stream after about this long; one that stays silent well past it is cut. */
+  streamSeconds?: number;
+}
+
+const line = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['ADDED', 'MODIFIED', 'DELETED']), object: kubeObject }),
+  z.object({ type: z.literal('BOOKMARK'), object: z.object({ metadata: z.object({ resourceVersion: z.string() }) }) }),
+  z.object({ type: z.literal('ERROR'), object: z.looseObject({ code: z.number() }) }),
+]);
+
+/**
+ * Lists, then watches, until the signal fires. It survives an expired resourceVersion, an API restart, a silent
+ * connection and a kind that is not served yet; client-node's informer stops for good on several of those.
+ */
+export async function watch(
+  kube: Kube,
+  selection: Selection,
+  listener: WatchListener,
+  { signal, streamSeconds = 60 }: WatchOptions,
+): Promise<void> {
+  const client = kube.until(signal);
+  let version: string | undefined;
+  let failures = 0;
+  while (!signal.aborted) {
+    try {
+      version ??= await list(client, selection, listener);
+      for await (const reached of follow(client, selection, listener, { version, streamSeconds })) {
+        version = reached;
+        failures = 0;
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      // 410: too old. 504: newer than the server's, as after a restore of etcd. 404: the CRD went away.
+      if (hasCode(error, 404, 410, 504)) version = undefined;
+      const asked = error instanceof ApiError ? (error.retryAfterSeconds ?? 0) * 1000 : 0;
+      const backoff = Math.min(5000, 100 * 2 ** failures++) * (0.5 + Math.random() / 2);
+      await (listener.failed?.(error) ?? sleep(Math.max(asked, backoff), undefined, { signal }).catch(() => {}));
+    }
+  }
+}
+
+async function list(kube: Kube, selection: Selection, listener: WatchListener): Promise<string> {
+  listener.listing?.();
+  let version = '';
+  for await (const { items, resourceVersion } of kube.pages(selection, listener.page ? undefined : 1)) {
+    version = resourceVersion;
+    if (!listener.page) break;
+    listener.page(items);
+  }
+  listener.listed?.(version);
+  return version;
+}
+
+/** Follows one stream, and yields each resourceVersion that it reaches. */
+async function* follow(
+  kube: Kube,
+  { kind, namespace, labelSelector, fieldSelector, metadataOnly }: Selection,
+  listener: WatchListener,
+  { version, streamSeconds }: { version: string; streamSeconds: number },
+): AsyncGenerator<string> {
+  const silence = new AbortController();
+  const timer = setTimeout(() => silence.abort(), streamSeconds * 1250 + 1000);
+  const opened = Date.now();
+  try {
+    const timeoutSeconds = String(Math.ceil(streamSeconds * (0.75 + Math.random() / 4)));
+    const resume = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion: version, timeoutSeconds };
+    const response = await kube.stream({
+      method: 'GET',
+      path: pathOf({ kind, namespace }),
+      query: { ...resume, labelSelector, fieldSelector },
+      headers: metadataOnly ? acceptMetadata('PartialObjectMetadata') : undefined,
+      signal: silence.signal,
+    });
+    listener.alive?.();
+    let heard = false;
+    for await (const text of lines(response.setEncoding('utf8'))) {
+      timer.refresh();
+      const event = line.parse(JSON.parse(text));
+      if (event.type === 'ERROR') throw new ApiError(event.object.code, JSON.stringify(event.object));
+      heard = true;
+      listener.alive?.();
+      if (event.type !== 'BOOKMARK') listener.changed(event.type, event.object);
+      yield event.object.metadata.resourceVersion;
+    }
+    // Reopening at once would spin against a server that is shutting down.
+    if (!heard && Date.now() - opened < 500) throw new Error('the watch ended as soon as it began');
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function* lines(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let rest = '';
+  for await (const chunk of chunks) {
+    const parts = chunk.split('\n');
+    parts[0] = rest + parts[0];
+    rest = parts.pop() ?? '';
+    yield* parts.filter((part) => part !== '');
+  }
+}

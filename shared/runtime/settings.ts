@@ -1,0 +1,71 @@
+import * as z from 'zod';
+
+const list = z.string().transform((value) =>
+  value
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean),
+);
+
+/** The environment variables of the functions. The bridge reads `WATCH_NAMESPACES` and `CLUSTERS_NAMESPACE` too. */
+export const functionEnvironment = z.object({
+  WATCH_NAMESPACES: list.optional().describe('The namespaces to serve, separated by commas. Unset serves all.'),
+  CLUSTERS_NAMESPACE: z
+    .string()
+    .default('c5c3-clusters')
+    .describe('Where target clusters are registered. Empty turns them off.'),
+  OPERATOR_NAMESPACE: z
+    .string()
+    .optional()
+    .describe("The namespace that a Neutron's NetworkPolicy lets the health probe in from."),
+  IMAGE_PULL_POLICY: z
+    .enum(['Always', 'IfNotPresent', 'Never'])
+    .optional()
+    .describe('The pull policy of Neutron images whose resource sets none.'),
+  ABANDON_AFTER_SECONDS: z.coerce
+    .number()
+    .positive()
+    .default(300)
+    .describe('How long a deletion waits for a target cluster that is not registered.'),
+  HEALTH_PROBE: z
+    .enum(['direct', 'proxy'])
+    .optional()
+    .describe("How to reach a local API: `direct` in a pod, else through the API server's service proxy."),
+});
+
+/** What may differ between installations. */
+export interface Settings {
+  /** Empty for all. */
+  namespaces: string[];
+  clustersNamespace: string;
+  operatorNamespace?: string;
+  pullPolicy?: string;
+  abandonAfterSeconds: number;
+  probeDirectly: boolean;
+}
+
+/** Parses environment variables, and names the one that is wrong. */
+export function parseEnvironment<Schema extends z.ZodType>(schema: Schema, env: NodeJS.ProcessEnv): z.output<Schema> {
+  const parsed = schema.safeParse(env);
+  if (parsed.success) return parsed.data;
+  throw new Error(`bad setting: ${describeIssues(parsed.error)}`);
+}
+
+/** A failed parse in one line, with the path of each field. */
+export function describeIssues(error: z.ZodError, ...root: string[]): string {
+  return error.issues.map(({ path, message }) => `${z.core.toDotPath([...root, ...path])}: ${message}`).join('; ');
+}
+
+/** The settings of a function. */
+export function settingsFrom(env: NodeJS.ProcessEnv): Settings {
+  const parsed = parseEnvironment(functionEnvironment, env);
+  const inPod = Boolean(env.KUBERNETES_SERVICE_HOST) && !env.KUBECONFIG;
+  return {
+    namespaces: parsed.WATCH_NAMESPACES ?? [],
+    clustersNamespace: parsed.CLUSTERS_NAMESPACE,
+    operatorNamespace: parsed.OPERATOR_NAMESPACE,
+    pullPolicy: parsed.IMAGE_PULL_POLICY,
+    abandonAfterSeconds: parsed.ABANDON_AFTER_SECONDS,
+    probeDirectly: parsed.HEALTH_PROBE ? parsed.HEALTH_PROBE === 'direct' : inPod,
+  };
+}
