@@ -27,11 +27,9 @@ export function countOr(fallback: number, maximum = 2 ** 31 - 1): z.ZodDefault<z
 export function choiceOr<const T extends string>(
   choices: readonly T[],
   fallback: NoInfer<T>,
-): z.ZodPrefault<z.ZodType<T, T | ''>> {
-  return z
-    .enum([...choices, ''])
-    .transform((choice) => choices.find((known) => known === choice) ?? fallback)
-    .prefault(fallback);
+): z.ZodPrefault<z.ZodType<T, string>> {
+  const written: z.ZodType<string, string> = z.enum([...choices, '']);
+  return written.transform((choice) => choices.find((known) => known === choice) ?? fallback).prefault(fallback);
 }
 
 /** An optional string for which "" means absent. */
@@ -57,7 +55,7 @@ export const intOrString = z.union([z.int32(), z.string()]);
 
 /** A Kubernetes quantity. YAML reads `cpu: 0.5` as a number, so numbers are accepted and become strings. */
 export const quantity = z
-  .union([z.number(), z.string().regex(/^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/)])
+  .union([z.number(), z.string().regex(/^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$/)])
   .transform(String);
 
 /** Quantities by resource name. */

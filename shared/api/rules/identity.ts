@@ -1,0 +1,59 @@
+import { agent, both, neutron, rule } from './rule.ts';
+
+const oldestRelease = '2026.1';
+const release = both('spec.openStackRelease', (spec) => spec.openStackRelease);
+const releaseKept = 'oldObject != null && oldObject.spec.?openStackRelease.orValue("") == self';
+
+/** Rules on what a resource is called, what it runs and where. */
+export const identityRules = [
+  rule({
+    id: 'neutron-name-length',
+    layer: 'policy',
+    on: [neutron('metadata.name', () => undefined)],
+    cel: 'oldObject != null || size(self) <= 40',
+    message: "use at most 40 characters, so that the name of the sync CronJob fits Kubernetes' limit",
+  }),
+  rule({
+    id: 'agent-name-length',
+    layer: 'policy',
+    on: [agent('metadata.name', () => undefined)],
+    cel: 'oldObject != null || size(self) <= 63',
+    message: 'use at most 63 characters, because the name becomes a label value',
+  }),
+  rule({
+    id: 'release-floor',
+    layer: 'policy',
+    on: release,
+    cel: `self >= '${oldestRelease}' || (${releaseKept})`,
+    message: `use ${oldestRelease} or later`,
+  }),
+  rule({
+    id: 'release-below-floor-kept',
+    layer: 'warning',
+    on: release,
+    cel: `self >= '${oldestRelease}' || !(${releaseKept})`,
+    message: `this release is no longer supported; upgrade to ${oldestRelease} or later`,
+  }),
+  rule({
+    id: 'image-version',
+    layer: 'crd',
+    on: both('spec.image', (spec) => spec.image),
+    cel: 'has(self.tag) || has(self.digest)',
+    check: ({ tag, digest }) => tag !== undefined || digest !== undefined,
+    message: 'set tag or digest',
+  }),
+  rule({
+    id: 'target-cluster-immutable',
+    layer: 'crd',
+    on: both('spec', (spec) => spec),
+    cel: "self.?targetClusterRef.?name.orValue('') == oldSelf.?targetClusterRef.?name.orValue('')",
+    message: 'targetClusterRef is immutable; to move to another cluster, create a new resource',
+  }),
+  rule({
+    id: 'chassis-immutable',
+    layer: 'crd',
+    on: [agent('spec.chassisRef.name', (spec) => spec.chassisRef.name)],
+    cel: 'self == oldSelf',
+    message: 'chassisRef.name is immutable; create another agent for the other chassis',
+  }),
+];

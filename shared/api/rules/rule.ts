@@ -1,0 +1,83 @@
+import type { AgentSpec, NeutronSpec, SpecKind } from '../spec/index.ts';
+
+/** A resource's name and parsed spec. */
+export type Subject = { name: string; spec: NeutronSpec | AgentSpec };
+
+/** A field of one kind: its path in the object, and how to read it from a parsed spec. */
+export type Field<T> = { kind: SpecKind; path: string; read: (subject: Subject) => T | undefined };
+
+/** A rule as the API server enforces it. It is skipped where its field is absent. */
+export type AdmissionRule = {
+  id: string;
+  /** A CRD rule sees `self` and `oldSelf`. A policy or a warning sees `self`, `object` and `oldObject`. */
+  layer: 'crd' | 'policy' | 'warning';
+  on: readonly { kind: SpecKind; path: string }[];
+  /** For `extraConfig`: evaluates `cel` for each `section`, or each `section` and `option`, and names those that fail. */
+  each?: 'section' | 'option';
+  /** True when the rule holds. It sees the object as stored, in which only the CRD's defaults are filled in. */
+  cel: string;
+  /** Says what to do. It follows the field's path. */
+  message: string;
+  /** With `each`: CEL for text that follows a failing name. */
+  detail?: string;
+  /** CEL for the policy variables that `cel` and `detail` read. */
+  variables?: Record<string, string>;
+};
+
+/** A rule that the functions may apply again, in case its policy is not installed. */
+export type Rule<Input> = AdmissionRule & { problems?: (input: Input) => string[] };
+
+type Row<T> = Omit<AdmissionRule, 'on'> & { on: Field<T>[]; check?: (self: T, subject: Subject) => boolean };
+
+/** One row of a table. `check` is the twin of `cel` for a parsed spec. */
+export function rule<T>({ check, ...row }: Row<T>): Rule<Subject & { kind: SpecKind }> {
+  if (!check) return row;
+  const fails = (field: Field<T>, subject: Subject): boolean => {
+    const self = field.read(subject);
+    return self !== undefined && !check(self, subject);
+  };
+  return {
+    ...row,
+    problems: (subject) =>
+      row.on
+        .filter((field) => field.kind === subject.kind && fails(field, subject))
+        .map(({ path }) => `${path}: ${row.message}`),
+  };
+}
+
+/** A field of a Neutron. */
+export function neutron<T>(path: string, read: (spec: NeutronSpec) => T | undefined): Field<T> {
+  return { kind: 'Neutron', path, read: ({ spec }) => ('database' in spec ? read(spec) : undefined) };
+}
+
+/** A field of a NeutronMetadataAgent. */
+export function agent<T>(path: string, read: (spec: AgentSpec) => T | undefined): Field<T> {
+  return { kind: 'NeutronMetadataAgent', path, read: ({ spec }) => ('chassisRef' in spec ? read(spec) : undefined) };
+}
+
+/** A field that both kinds have. */
+export function both<T>(path: string, read: (spec: NeutronSpec | AgentSpec) => T | undefined): Field<T>[] {
+  return [neutron(path, read), agent(path, read)];
+}
+
+/** The same key of each of several blocks. */
+export function within<T, K extends keyof T & string>(blocks: Field<T>[], key: K): Field<NonNullable<T[K]>>[] {
+  return blocks.map(({ kind, path, read }) => ({
+    kind,
+    path: `${path}.${key}`,
+    read: (subject) => read(subject)?.[key] ?? undefined,
+  }));
+}
+
+/** Whether exactly one of two alternatives is set. */
+export function exactlyOne(a: unknown, b: unknown): boolean {
+  return (a === undefined) !== (b === undefined);
+}
+
+/** CEL that tests `text` against a pattern. Keep the pattern to what RE2 and JavaScript read alike. */
+export function celMatches(text: string, pattern: RegExp): string {
+  return `${text}.matches(r'${pattern.source}')`;
+}
+
+/** What would end a line of a config file. */
+export const lineBreak = /[\r\n]/;
