@@ -1,0 +1,17 @@
+// The embedded cluster: a real control plane, with simulated pods and neighbours.
+export { attachCluster, type Cluster, type Manifest } from './attach.ts';
+export type { AuditEntry } from './audit.ts';
+export { fail, keepRunning, linger, neverStart, stayPending, stayUnready, succeed } from './behaviour.ts';
+export type { Behaviour, Log, Pod, Script } from './behaviour.ts';
+export type { Scope } from './control-loop.ts';
+export { conditionOf } from './crds.ts';
+export type { ClusterHandle } from './credentials.ts';
+export { type NeighbourNames, neighbours } from './neighbours.ts';
+export type { ApiAnswer } from './node-server.ts';
+export { type SimulatedNode, startNode } from './node.ts';
+export { installProduct } from './product.ts';
+export { freePort } from './programs.ts';
+export { missedRun, scheduledRun } from './scheduled-run.ts';
+export { type PlayedKind, type StandIns, startStandIns } from './stand-ins.ts';
+export { type ClusterOptions, type OwnedCluster, startCluster } from './start.ts';
+export { waitFor } from './wait.ts';

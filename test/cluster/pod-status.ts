@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import type { V1ContainerState, V1ContainerStatus, V1PodStatus } from '@kubernetes/client-node';
+import type { Wire } from '#shared/kube/object.ts';
+import type { Behaviour, Pod } from './behaviour.ts';
+import { NODE } from './gateway.ts';
+
+/** A behaviour of a pod that is bound to the node. */
+export type Bound = Exclude<Behaviour, { state: 'unscheduled' }>;
+
+interface Stage {
+  phase: string;
+  ready: boolean;
+  state: Wire<V1ContainerState>;
+  lastState?: Wire<V1ContainerState>;
+}
+
+const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+function terminated(exitCode: number, startedAt: string, finishedAt: string): Wire<V1ContainerState> {
+  return { terminated: { exitCode, reason: exitCode === 0 ? 'Completed' : 'Error', startedAt, finishedAt } };
+}
+
+function stageOf(pod: Pod, behaviour: Bound, startedAt: string, now: string): Stage {
+  switch (behaviour.state) {
+    case 'waiting':
+      return { phase: 'Pending', ready: false, state: { waiting: { reason: behaviour.reason } } };
+    case 'running':
+      return { phase: 'Running', ready: behaviour.ready, state: { running: { startedAt } } };
+    case 'exited': {
+      const { restartPolicy } = pod.spec;
+      const failed = behaviour.exitCode !== 0;
+      const state = terminated(behaviour.exitCode, startedAt, now);
+      const restarts = !pod.terminating && (restartPolicy === 'Always' || (restartPolicy === 'OnFailure' && failed));
+      return restarts
+        ? { phase: 'Running', ready: false, state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: state }
+        : { phase: failed ? 'Failed' : 'Succeeded', ready: false, state };
+    }
+  }
+}
+
+function containerStatus(
+  pod: Pod,
+  { name, image }: { name: string; image: string },
+  stage: Stage,
+): Wire<V1ContainerStatus> {
+  const { ready, state, lastState } = stage;
+  const created = stage.phase !== 'Pending';
+  const pulled = image.includes('@') ? image : `${image.replace(/:[^:/]*$/, '')}@sha256:${digest(image)}`;
+  return {
+    name,
+    image,
+    imageID: created ? pulled : '',
+    containerID: created ? `simulated://${digest(pod.object.metadata.uid + name)}` : undefined,
+    ready,
+    started: state.running !== undefined,
+    restartCount: lastState ? 1 : 0,
+    state,
+    lastState,
+  };
+}
+
+/** The status that a kubelet would report at the time `now` for a pod that behaves so. */
+export function podStatus(pod: Pod, behaviour: Bound, podIP: string, now: string): Wire<V1PodStatus> {
+  const { startTime = now } = pod.status;
+  const startedAt = startTime < now ? startTime : now;
+  const stage = stageOf(pod, behaviour, startedAt, now);
+  const { phase, ready } = stage;
+  const initializing = phase === 'Pending' && pod.spec.initContainers.length > 0;
+  const init = initializing ? stage : { phase, ready: true, state: terminated(0, startedAt, startedAt) };
+  const main = initializing ? { ...stage, state: { waiting: { reason: 'PodInitializing' } } } : stage;
+  const notReady = phase === 'Succeeded' ? 'PodCompleted' : phase === 'Failed' ? 'PodFailed' : 'ContainersNotReady';
+  const readiness = { status: ready ? 'True' : 'False', reason: ready ? undefined : notReady, lastTransitionTime: now };
+  return {
+    phase,
+    startTime,
+    hostIP: NODE.address,
+    podIP,
+    podIPs: [{ ip: podIP }],
+    conditions: [
+      { type: 'PodScheduled', status: 'True', lastTransitionTime: startedAt },
+      { type: 'Initialized', status: initializing ? 'False' : 'True', lastTransitionTime: startedAt },
+      { type: 'ContainersReady', ...readiness },
+      { type: 'Ready', ...readiness },
+    ],
+    initContainerStatuses: pod.spec.initContainers.map((container) => containerStatus(pod, container, init)),
+    containerStatuses: pod.spec.containers.map((container) => containerStatus(pod, container, main)),
+  };
+}
