@@ -61,7 +61,7 @@ test('a cut report fits, keeps its id and totals, and lists deletions first', as
     expect([cut.findings.length + cut.omittedFindings, sumOf(cut.warnings) + cut.omittedWarnings]).toEqual([201, 200]);
     expect(parseStoredReport({ [reportKey]: JSON.stringify(cut) })).toEqual({ report: cut });
   });
-  fc.assert(property, { seed: 20261225, numRuns: 50 });
+  await fc.assert(property, { seed: 20261225, numRuns: 50 });
 });
 
 test('a stored report that was damaged is refused, with the field', async () => {

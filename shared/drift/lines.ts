@@ -1,3 +1,5 @@
+import { isAscii } from 'node:buffer';
+
 /** Longer lines lose their middle. One line lists all of a router's floating IPs, at about 700 bytes each. */
 export const maxLineBytes = 4 * 1024 * 1024;
 
@@ -41,7 +43,9 @@ class PartialLine {
   }
 
   flush(handle: LineHandler): void {
-    handle((this.#head.toString('utf8', 0, this.#used) + this.#tail).trimEnd(), this.#tail.length < tailLength);
+    const head = this.#head.subarray(0, this.#used);
+    // Node keeps a long Latin-1 string outside the heap too.
+    handle((head.toString(isAscii(head) ? 'latin1' : 'utf8') + this.#tail).trimEnd(), this.#tail.length < tailLength);
     this.#used = 0;
     this.#tail = '';
   }

@@ -7,7 +7,7 @@ import { Tally } from './tally.ts';
 import { doubtAbout, milestoneOf, weigh, type Evidence } from './verdict.ts';
 
 /** How many findings a report lists unless told otherwise. Its totals and id cover the rest too. */
-export const defaultMaxFindings = 50_000;
+export const defaultMaxFindings = 25_000;
 
 const maxWarnings = 200;
 
