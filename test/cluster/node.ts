@@ -112,7 +112,9 @@ export async function startNode({ kube, handle }: Cluster, scope: Scope = {}): P
       loop.revisit(namespace);
     },
     answerApi: (namespace, answer) => void answers.set(namespace, answer),
-    label: async (labels) => void (await kube.patch({ kind: NODE.kind, name: NODE.name }, { metadata: { labels } })),
+    async label(labels) {
+      await kube.patch({ kind: NODE.kind, name: NODE.name }, { metadata: { labels } });
+    },
     stop: () => loop.stop().finally(() => server.stop()),
   };
 }

@@ -107,6 +107,8 @@ export function startStandIns({ kube }: Cluster, options: StandInOptions = {}): 
   return {
     hold: (namespace, ...held) => setHolds(namespace, held.length > 0 ? held : PLAYED),
     release: (namespace) => setHolds(namespace, []),
-    stop: async () => void (await Promise.all(loops.map((loop) => loop.stop()))),
+    async stop() {
+      await Promise.all(loops.map((loop) => loop.stop()));
+    },
   };
 }
