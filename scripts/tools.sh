@@ -1,0 +1,160 @@
+#!/bin/sh
+# Usage: scripts/tools.sh TOOL...   (node, kubectl, kube-apiserver, kube-controller-manager, etcd, promtool)
+#
+# Links each tool into .tools/bin, from the first place that has a usable version: KUBEBUILDER_ASSETS, PATH, what an
+# earlier run fetched, conda-forge (through micromamba, mamba or conda), the maker's release archive.
+#
+# TOOLS_CACHE is where fetched tools are kept. NODE_MIRROR, KUBERNETES_MIRROR, ETCD_MIRROR and PROMETHEUS_MIRROR
+# replace the makers' download addresses.
+set -eu
+
+root=$(cd "$(dirname "$0")/.." && pwd -P)
+. "$root/scripts/tools.env"
+bin=$root/.tools/bin
+cache=${TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/neutron-functions}
+os=$(uname -s | tr '[:upper:]' '[:lower:]')
+arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+
+say() { printf 'tools: %s\n' "$*" >&2; }
+
+# Sets, for $tool: the pinned $version, the $oldest usable one and the first that is $too_new, its conda-forge
+# $package, and the maker's $file and checksum list ($sums) under $url.
+describe() {
+  case $tool in
+    node)
+      version=$NODE_VERSION oldest=24.12.0 too_new=25.0.0 package=nodejs
+      url=${NODE_MIRROR:-https://nodejs.org/dist}/v$version
+      file=node-v$version-$os-$(echo "$arch" | sed s/amd64/x64/).tar.gz sums=SHASUMS256.txt
+      ;;
+    kubectl | kube-apiserver | kube-controller-manager)
+      version=$KUBERNETES_VERSION oldest=1.34.0 too_new=1.35.0 package=kubernetes-server
+      if [ "$tool" = kubectl ]; then oldest=1.33.0 too_new=2.0.0 package=kubernetes-client; fi
+      url=${KUBERNETES_MIRROR:-https://dl.k8s.io/release}/v$version/bin/$os/$arch
+      file=$tool sums=$tool.sha256
+      ;;
+    etcd)
+      version=$ETCD_VERSION oldest=3.4.16 too_new=3.7.0 package=etcd
+      url=${ETCD_MIRROR:-https://github.com/etcd-io/etcd/releases/download}/v$version
+      file=etcd-v$version-$os-$arch.tar.gz sums=SHA256SUMS
+      ;;
+    promtool)
+      version=$PROMETHEUS_VERSION oldest=2.34.0 too_new=4.0.0 package=prometheus
+      url=${PROMETHEUS_MIRROR:-https://github.com/prometheus/prometheus/releases/download}/v$version
+      file=prometheus-$version.$os-$arch.tar.gz sums=sha256sums.txt
+      ;;
+    *)
+      say "unknown tool '$tool'; the head of $0 lists them"
+      exit 2
+      ;;
+  esac
+  prefix=$cache/conda/$package-$version
+  unpacked=$cache/release/$tool-$version
+}
+
+as_number() { echo "$1" | awk -F. '{ printf "%d%03d%03d\n", $1, $2, $3 }'; }
+
+usable() {
+  [ -f "$1" ] && [ -x "$1" ] || return 1
+  case $tool in
+    kubectl) said=$("$1" version --client 2>&1) ;;
+    # etcd 3.4 asks for consent on Arm.
+    etcd) said=$(ETCD_UNSUPPORTED_ARCH=$arch "$1" --version 2>&1) ;;
+    *) said=$("$1" --version 2>&1) ;;
+  esac || return 1
+  found=$(as_number "$(echo "$said" | grep -Eo '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1)")
+  [ "$found" -ge "$(as_number "$oldest")" ] && [ "$found" -lt "$(as_number "$too_new")" ]
+}
+
+link() { [ "$(readlink "$bin/$2")" = "$1" ] || ln -sf "$1" "$bin/$2"; }
+
+# Links the tool from the first of these folders that has a usable one. Node is only usable with its npm.
+link_from() {
+  for folder in "$@"; do
+    [ -d "$folder" ] || continue
+    folder=$(cd "$folder" && pwd -P)
+    [ "$folder" != "$bin" ] || continue
+    usable "$folder/$tool" || continue
+    if [ "$tool" = node ]; then
+      [ -x "$folder/npm" ] || continue
+      link "$folder/npm" npm
+      link "$folder/npx" npx
+    fi
+    link "$folder/$tool" "$tool"
+    return 0
+  done
+  return 1
+}
+
+from_machine() (
+  set -f
+  IFS=:
+  # shellcheck disable=SC2086 # PATH is to be split at its colons
+  set -- "${KUBEBUILDER_ASSETS:-}" $PATH
+  unset IFS
+  link_from "$@"
+)
+
+from_cache() {
+  # A conda prefix cannot be moved into place, so a marker tells a whole one from an interrupted one.
+  if [ -f "$prefix/.complete" ] && link_from "$prefix/bin"; then return 0; fi
+  link_from "$unpacked/bin" "$unpacked"
+}
+
+from_conda() {
+  for conda in micromamba mamba conda; do
+    command -v "$conda" >/dev/null || continue
+    say "fetching $package $version from conda-forge with $conda"
+    rm -rf "$prefix"
+    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package=$version" >&2 ||
+      continue
+    touch "$prefix/.complete"
+    from_cache && return 0
+  done
+  return 1
+}
+
+download() {
+  if command -v curl >/dev/null; then
+    curl --fail --silent --show-error --location --connect-timeout 20 --output "$work/$1" "$url/$1"
+  else
+    wget --quiet --timeout=20 --tries=2 --output-document="$work/$1" "$url/$1"
+  fi
+}
+
+sha256() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1; }
+
+verify() {
+  # Kubernetes publishes the bare digest; the others a list of digests and names.
+  published=$(awk -v file="$file" 'NF == 1 || $2 == file || $2 == "*" file { print $1; exit }' "$work/$sums")
+  actual=$(sha256 <"$work/$file")
+  [ -n "$published" ] && [ "$published" = "$actual" ] && return 0
+  say "$file has the checksum $actual, but $url/$sums gives ${published:-none}; not using it"
+  return 1
+}
+
+unpack() {
+  mkdir "$work/out"
+  case $file in
+    *.tar.gz) tar -xzf "$work/$file" -C "$work/out" --strip-components=1 --no-same-owner ;;
+    *) chmod +x "$work/$file" && mv "$work/$file" "$work/out/" ;;
+  esac
+}
+
+from_release() (
+  say "fetching $url/$file"
+  mkdir -p "$cache/release" && work=$(mktemp -d "$cache/release/partial.XXXXXX") || exit 1
+  trap 'rm -rf "$work"' EXIT
+  download "$sums" && download "$file" && verify && unpack || exit 1
+  rm -rf "$unpacked"
+  mv "$work/out" "$unpacked" && from_cache
+)
+
+mkdir -p "$bin"
+for tool in "$@"; do
+  describe
+  from_machine || from_cache || from_conda || from_release || {
+    say "could not get $tool. Put version $version (or any from $oldest and below $too_new) on PATH,"
+    say "or install micromamba, which can fetch it from conda-forge."
+    exit 1
+  }
+done
