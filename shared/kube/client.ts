@@ -45,11 +45,13 @@ export class Kube {
   readonly connection: Connection;
   readonly #fieldManager: string;
   readonly #signal: AbortSignal | undefined;
+  readonly #timeoutMs: number;
 
-  constructor(connection: Connection, fieldManager: string, signal?: AbortSignal) {
+  constructor(connection: Connection, fieldManager: string, signal?: AbortSignal, timeoutMs = REQUEST_TIMEOUT_MS) {
     this.connection = connection;
     this.#fieldManager = fieldManager;
     this.#signal = signal;
+    this.#timeoutMs = timeoutMs;
   }
 
   /** Connects under a name, which is the user agent and, unless one is given, the field manager. */
@@ -57,9 +59,9 @@ export class Kube {
     return new Kube(new Connection(config, name), fieldManager);
   }
 
-  /** The same client, with requests that end when the signal fires. */
-  until(signal: AbortSignal): Kube {
-    return new Kube(this.connection, this.#fieldManager, this.#either(signal));
+  /** The same client, with requests that end when the signal fires, or each after a time. */
+  until(signal: AbortSignal, timeoutMs = this.#timeoutMs): Kube {
+    return new Kube(this.connection, this.#fieldManager, this.#either(signal), timeoutMs);
   }
 
   /** The object, or undefined if there is none. A kind that is not served is an error. */
@@ -146,7 +148,7 @@ export class Kube {
   /** The JSON body of a successful response. */
   async json(request: Request): Promise<unknown> {
     const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), REQUEST_TIMEOUT_MS);
+    const timer = setTimeout(() => deadline.abort(), this.#timeoutMs);
     try {
       return JSON.parse(await this.#text(await this.stream({ signal: deadline.signal, ...request })));
     } finally {

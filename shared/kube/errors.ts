@@ -27,12 +27,14 @@ export class ApiError extends Error {
 export class ConnectionError extends Error {
   /** Node's error code, such as `ECONNREFUSED`; `ETIMEDOUT` for our own deadlines too. */
   readonly code: string;
+  readonly server: string;
 
   constructor(server: string, cause: unknown) {
     const aborted = cause instanceof Error && (cause.name === 'AbortError' || cause.name === 'TimeoutError');
     const code = valueAt(cause, 'code');
     super(`no answer from ${server}: ${aborted ? 'timed out' : messageOf(cause)}`, { cause });
     this.name = 'ConnectionError';
+    this.server = server;
     this.code = aborted ? 'ETIMEDOUT' : typeof code === 'string' ? code : 'UNKNOWN';
   }
 }

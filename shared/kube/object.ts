@@ -55,3 +55,17 @@ export function selectorOf(labels: Record<string, string>): string {
     .map(([key, value]) => `${key}=${value}`)
     .join(',');
 }
+
+/** The bytes under a key of a Secret. */
+export function secretValue(secret: KubeObject | undefined, key: string): Buffer | undefined {
+  const value = valueAt(secret, 'data', key);
+  return typeof value === 'string' ? Buffer.from(value, 'base64') : undefined;
+}
+
+/** Whether another operator's resource has the condition `Ready`, and it is not known to be of an older spec. */
+export function isReady(object: KubeObject | undefined): boolean {
+  const conditions = valueAt(object, 'status', 'conditions');
+  const ready: unknown = Array.isArray(conditions) && conditions.find((item) => valueAt(item, 'type') === 'Ready');
+  const judged = valueAt(ready, 'observedGeneration');
+  return valueAt(ready, 'status') === 'True' && (!judged || judged === object?.metadata.generation);
+}

@@ -1,0 +1,119 @@
+import type { V1Container, V1EnvVar, V1SecurityContext, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
+import { childNames } from '../api/names.ts';
+import type { ResourceRequirements } from '../api/spec/kubernetes.ts';
+import type { Revision } from '../api/status.ts';
+import type { Wire } from '../kube/object.ts';
+
+/** The user and group of Neutron's images. */
+export const NEUTRON_ID = 42424;
+
+/** Where things are in a pod. */
+export const paths = {
+  config: '/etc/neutron',
+  ovnTls: '/etc/ovn/tls',
+  state: '/var/lib/neutron',
+  databaseTls: '/etc/neutron-db-tls/',
+  brokerCa: '/etc/rabbitmq-ca',
+  novaCa: '/etc/nova-metadata-ca',
+} as const;
+
+/** The keys of the derived Secrets. */
+export const secretKeys = {
+  connection: 'connection',
+  transport: 'transport_url',
+  serviceUser: 'password',
+  nova: 'nova_password',
+  sharedSecret: 'shared_secret',
+} as const;
+
+/** The flags that give a Neutron command both config files. */
+export const CONFIG_FLAGS = ['neutron.conf', 'ml2_conf.ini'].flatMap((file) => [
+  '--config-file',
+  `${paths.config}/${file}`,
+]);
+
+/** Passes Pod Security `restricted`. */
+export const restricted: V1SecurityContext = {
+  runAsUser: NEUTRON_ID,
+  runAsGroup: NEUTRON_ID,
+  runAsNonRoot: true,
+  readOnlyRootFilesystem: true,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  seccompProfile: { type: 'RuntimeDefault' },
+};
+
+/** A volume together with where it is mounted. */
+export interface Mount {
+  volume: Wire<V1Volume>;
+  mount: V1VolumeMount;
+}
+
+/** A read-only volume. */
+export function readOnly(name: string, mountPath: string, source: Omit<Wire<V1Volume>, 'name'>): Mount {
+  return { volume: { name, ...source }, mount: { name, mountPath, readOnly: true } };
+}
+
+/** A writable, empty volume. */
+export function scratch(name: string, mountPath: string): Mount {
+  return { volume: { name, emptyDir: {} }, mount: { name, mountPath } };
+}
+
+/** One key of a Secret, as the world-readable file `ca.crt`. */
+export function caBundle(name: string, mountPath: string, ref: { name: string; key: string }): Mount {
+  const items = [{ key: ref.key, path: 'ca.crt' }];
+  return readOnly(name, mountPath, { secret: { secretName: ref.name, defaultMode: 0o444, items } });
+}
+
+/** The volumes that a revision's config expects, in the reference operator's order: another would roll the pods. */
+export function mountsOf(name: string, { configMap, database: { tls }, brokerCa }: Revision): Mount[] {
+  const keysOf = (secret: string, ...keys: string[]): object => ({
+    secret: { name: secret, items: keys.map((key) => ({ key, path: key })) },
+  });
+  const sources = tls && [keysOf(tls.caSecret, 'ca.crt'), keysOf(tls.clientSecret, 'tls.crt', 'tls.key')];
+  return [
+    readOnly('config', paths.config, { configMap: { name: configMap } }),
+    readOnly('ovn-tls', paths.ovnTls, { secret: { secretName: childNames.ovnClient(name), defaultMode: 0o400 } }),
+    scratch('state', paths.state),
+    ...(sources ? [readOnly('db-tls', paths.databaseTls, { projected: { defaultMode: 0o400, sources } })] : []),
+    ...(brokerCa ? [caBundle('rabbitmq-ca', paths.brokerCa, brokerCa)] : []),
+  ];
+}
+
+/** A variable from a Secret. */
+export function secretEnv(name: string, secret: string, key: string): V1EnvVar {
+  return { name, valueFrom: { secretKeyRef: { name: secret, key } } };
+}
+
+/** The credentials that every Neutron process gets. They never enter a config file. */
+export function credentialEnv(name: string, { nova }: Pick<Revision, 'nova'>): V1EnvVar[] {
+  return [
+    secretEnv('OS_DATABASE__CONNECTION', childNames.connection(name), secretKeys.connection),
+    secretEnv('OS_DEFAULT__TRANSPORT_URL', childNames.transport(name), secretKeys.transport),
+    ...(nova ? [secretEnv('OS_NOVA__PASSWORD', childNames.passwords(name), secretKeys.nova)] : []),
+  ];
+}
+
+/** What differs between Neutron's containers. */
+export interface Process {
+  name: string;
+  command: string[];
+  env: V1EnvVar[];
+  mounts: Mount[];
+  resources: ResourceRequirements;
+}
+
+/** A restricted container. */
+export function container(image: Pick<Revision, 'image' | 'pullPolicy'>, process: Process): Wire<V1Container> {
+  const { mounts, resources, ...rest } = process;
+  const quantities = (map: ResourceRequirements['limits']): Record<string, string> | undefined =>
+    map && Object.fromEntries(Object.entries(map).map(([key, value]) => [key, String(value)]));
+  return {
+    ...rest,
+    image: image.image,
+    imagePullPolicy: image.pullPolicy,
+    resources: { ...resources, requests: quantities(resources.requests), limits: quantities(resources.limits) },
+    securityContext: restricted,
+    volumeMounts: mounts.map(({ mount }) => mount),
+  };
+}

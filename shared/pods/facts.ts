@@ -1,0 +1,155 @@
+import * as z from 'zod';
+import { labelKeys } from '../api/names.ts';
+import type { KubeObject } from '../kube/object.ts';
+
+const podSpec = z.object({
+  containers: z.array(z.object({ image: z.string().default('') })),
+  volumes: z.array(z.object({ name: z.string(), configMap: z.object({ name: z.string() }).optional() })).default([]),
+});
+const template = z.object({ spec: podSpec });
+const conditions = z
+  .array(
+    z.object({
+      type: z.string(),
+      status: z.string(),
+      reason: z.string().optional(),
+      message: z.string().optional(),
+      lastTransitionTime: z.string().nullish(),
+    }),
+  )
+  .default([]);
+const count = z.number().default(0);
+
+/** What a pod spec runs. */
+export interface Runs {
+  image: string;
+  configMap?: string;
+}
+
+function runsOf({ containers, volumes }: z.output<typeof podSpec>): Runs {
+  return {
+    image: containers[0]?.image ?? '',
+    configMap: volumes.find(({ name }) => name === 'config')?.configMap?.name,
+  };
+}
+
+const job = z.object({
+  spec: z.object({ suspend: z.boolean().default(false), template }),
+  status: z.object({ conditions }).prefault({}),
+});
+
+export interface JobFacts extends Runs {
+  name: string;
+  uid: string;
+  createdAt: string;
+  suspended: boolean;
+  terminating: boolean;
+  /** Unset until it has finished. */
+  end?: { result: 'succeeded' | 'failed'; time: string; seconds: number; cause?: string };
+}
+
+/** What decisions need of a Job. */
+export function jobFacts(object: KubeObject): JobFacts {
+  const { spec, status } = job.parse(object);
+  const { name, uid, creationTimestamp: createdAt, deletionTimestamp } = object.metadata;
+  const holding = status.conditions.filter((condition) => condition.status === 'True');
+  const last = holding.find(({ type }) => type === 'Failed') ?? holding.find(({ type }) => type === 'Complete');
+  const time = last?.lastTransitionTime ?? createdAt;
+  const end: JobFacts['end'] = last && {
+    result: last.type === 'Failed' ? 'failed' : 'succeeded',
+    time,
+    seconds: Math.max(0, (Date.parse(time) - Date.parse(createdAt)) / 1000),
+    cause: last.message ?? last.reason,
+  };
+  const terminating = deletionTimestamp !== undefined;
+  return { name, uid, createdAt, ...runsOf(spec.template.spec), suspended: spec.suspend, terminating, end };
+}
+
+const cronJob = z.object({
+  spec: z.object({
+    suspend: z.boolean().default(false),
+    jobTemplate: z.object({ spec: z.object({ template }) }),
+  }),
+});
+
+export interface CronJobFacts extends Runs {
+  uid: string;
+  suspended: boolean;
+}
+
+/** What decisions need of a CronJob. */
+export function cronJobFacts(object: KubeObject): CronJobFacts {
+  const { spec } = cronJob.parse(object);
+  return { uid: object.metadata.uid, suspended: spec.suspend, ...runsOf(spec.jobTemplate.spec.template.spec) };
+}
+
+const containerState = z.object({ running: z.unknown().optional(), terminated: z.unknown().optional() });
+const pod = z.object({
+  spec: podSpec,
+  status: z
+    .object({
+      phase: z.string().default('Pending'),
+      containerStatuses: z.array(z.object({ state: containerState.optional() })).default([]),
+    })
+    .prefault({}),
+});
+
+export interface PodFacts extends Runs {
+  name: string;
+  component?: string;
+  /** The uid of its Job or ReplicaSet. */
+  controller?: string;
+  /** Its container runs, or has run. */
+  started: boolean;
+  /** Succeeded or Failed: it can never run again. A terminating pod still can. */
+  ended: boolean;
+}
+
+/** What decisions need of a pod. */
+export function podFacts(object: KubeObject): PodFacts {
+  const { spec, status } = pod.parse(object);
+  const { name, labels, ownerReferences } = object.metadata;
+  const ran = status.containerStatuses.some(({ state }) => state?.running ?? state?.terminated);
+  return {
+    name,
+    component: labels?.[labelKeys.component],
+    controller: ownerReferences?.find((owner) => owner.controller)?.uid,
+    ...runsOf(spec),
+    started: ran || status.phase !== 'Pending',
+    ended: status.phase === 'Succeeded' || status.phase === 'Failed',
+  };
+}
+
+const deployment = z.object({
+  spec: z.object({ replicas: z.number().default(1), selector: z.unknown(), template }),
+  status: z
+    .object({ observedGeneration: count, replicas: count, updatedReplicas: count, readyReplicas: count, conditions })
+    .prefault({}),
+});
+
+export interface DeploymentFacts extends Runs {
+  replicas: number;
+  selector: unknown;
+  terminating: boolean;
+  /** Enough pods are ready, old ones included. */
+  available: boolean;
+  /** All pods are of the current template, and ready. Terminating ones do not show here. */
+  rolledOut: boolean;
+}
+
+/** What decisions need of a Deployment. */
+export function deploymentFacts(object: KubeObject): DeploymentFacts {
+  const { spec, status } = deployment.parse(object);
+  const { replicas, selector } = spec;
+  const terminating = object.metadata.deletionTimestamp !== undefined;
+  const observed = !terminating && status.observedGeneration >= (object.metadata.generation ?? 0);
+  const minimum = status.conditions.some((condition) => condition.type === 'Available' && condition.status === 'True');
+  return {
+    ...runsOf(spec.template.spec),
+    replicas,
+    selector,
+    terminating,
+    available: observed && minimum && status.readyReplicas >= replicas,
+    rolledOut: observed && [status.replicas, status.updatedReplicas, status.readyReplicas].every((n) => n === replicas),
+  };
+}

@@ -1,0 +1,16 @@
+import type { Image } from '../api/spec/common.ts';
+import type { Revision } from '../api/status.ts';
+
+/** The reference to pull, and its pull policy: the resource's, else the installation's, else by the kind of pin. */
+export function resolveImage(image: Image, defaultPolicy: string | undefined): Pick<Revision, 'image' | 'pullPolicy'> {
+  return {
+    image: image.digest ? `${image.repository}@${image.digest}` : `${image.repository}:${image.tag}`,
+    pullPolicy: image.pullPolicy ?? defaultPolicy ?? (image.digest ? 'IfNotPresent' : 'Always'),
+  };
+}
+
+/** Whether two references name the same image. One digest is the same image in any repository. */
+export function sameImage(a: string, b: string | undefined): boolean {
+  const digest = a.split('@')[1];
+  return a === b || (digest !== undefined && digest === b?.split('@')[1]);
+}

@@ -1,0 +1,55 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import * as z from 'zod';
+import { parseOrNothing } from '../kube/errors.ts';
+import { isRecord } from '../kube/object.ts';
+import { hint, HINT_TYPE, MAX_EVENT_BYTES } from './protocol.ts';
+import { describeIssues } from './settings.ts';
+
+/** The SDK's own reader invents a missing id and accepts any spec version, so the envelope is checked here. */
+const hintEvent = z.object({
+  specversion: z.literal('1.0'),
+  id: z.string().min(1).max(256),
+  source: z.string().min(1),
+  type: z.literal(HINT_TYPE),
+  data: hint,
+});
+
+export type HintEvent = z.output<typeof hintEvent>;
+
+/** Why a request is refused. */
+export interface Rejection {
+  status: 400 | 405 | 413 | 415;
+  error: string;
+}
+
+export const tooLarge: Rejection = { status: 413, error: `the event is larger than ${MAX_EVENT_BYTES} bytes` };
+
+/** Reads a CloudEvent in binary or structured mode. */
+export function parseEvent(headers: IncomingHttpHeaders, body: Buffer): HintEvent | Rejection {
+  if (body.length > MAX_EVENT_BYTES) return tooLarge;
+  const contentType = headers['content-type']?.toLowerCase() ?? '';
+  if (contentType.startsWith('application/cloudevents-batch')) {
+    return { status: 415, error: 'batches are not supported: send one CloudEvent per request' };
+  }
+  const json = parseOrNothing(body.toString());
+  if (!isRecord(json)) return { status: 400, error: 'the body is not a JSON object' };
+  const structured = contentType.startsWith('application/cloudevents');
+  const parsed = hintEvent.safeParse(structured ? withData(json) : { ...attributesOf(headers), data: json });
+  if (parsed.success) return parsed.data;
+  return {
+    status: 400,
+    error: `not a valid ${structured ? 'structured' : 'binary'} CloudEvent: ${describeIssues(parsed.error)}`,
+  };
+}
+
+function withData(event: Record<string, unknown>): Record<string, unknown> {
+  const encoded = event.data_base64;
+  return typeof encoded === 'string'
+    ? { ...event, data: parseOrNothing(Buffer.from(encoded, 'base64').toString()) }
+    : event;
+}
+
+function attributesOf(headers: IncomingHttpHeaders): Record<string, unknown> {
+  const attributes = Object.entries(headers).filter(([name]) => name.startsWith('ce-'));
+  return Object.fromEntries(attributes.map(([name, value]) => [name.slice(3), value]));
+}

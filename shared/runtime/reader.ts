@@ -1,0 +1,106 @@
+import type { Kube } from '../kube/client.ts';
+import { ApiError, ConnectionError, messageOf } from '../kube/errors.ts';
+import type { KindName } from '../kube/kinds.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { ClusterNotRegistered, NamespaceNotServed } from './clusters.ts';
+import type { Identity } from './handler.ts';
+import { type Ownership, ownershipOf } from './ownership.ts';
+import type { Place } from './plan.ts';
+import type { Lookup, Session } from './session.ts';
+import type { Settings } from './settings.ts';
+
+/** Why a read gave nothing, in a form that a condition can show. */
+export interface Failure {
+  cause: 'unregistered' | 'unreachable' | 'refused';
+  message: string;
+}
+
+/** What `observe` reads through. A later change to anything that it reads brings another call. */
+export class Reader {
+  /** Where the resource's children go: the default place of every method. */
+  readonly home: Place;
+  /** The resource's own namespace, on the management cluster. */
+  readonly beside: Place;
+  readonly settings: Settings;
+  /** Failures that no watch will see the end of, so that the call has to be repeated. */
+  readonly failures: Failure[] = [];
+  readonly #session: Session;
+  readonly #owner: Identity;
+  readonly #memo: Map<string, Promise<unknown>> = new Map();
+
+  constructor(session: Session, owner: Identity, cluster: string | undefined) {
+    this.home = { cluster, namespace: owner.namespace };
+    this.beside = { namespace: owner.namespace };
+    this.settings = session.settings;
+    this.#session = session;
+    this.#owner = owner;
+  }
+
+  /** An object, whoever owns it. Undefined also if its kind is not served. */
+  async get(kind: KindName, name: string, place = this.home): Promise<KubeObject | undefined> {
+    return (await this.lookup(kind, name, place)).object;
+  }
+
+  /** Like `get`, but tells a missing object from a missing kind. */
+  async lookup(kind: KindName, name: string, place = this.home): Promise<Lookup> {
+    // A reference to no valid name, such as an empty `clusterRef`, finds nothing.
+    return /^\.{0,2}$|[/%]/.test(name) ? {} : this.#session.lookup({ ...place, kind, name });
+  }
+
+  /** A child that is ours. */
+  async child(kind: KindName, name: string, place = this.home): Promise<KubeObject | undefined> {
+    const object = await this.get(kind, name, place);
+    return object && this.ownership(object, place) === 'ours' ? object : undefined;
+  }
+
+  /** The objects with these labels, the most selective first. */
+  list(kind: KindName, labels: Record<string, string>, place = this.home): Promise<KubeObject[]> {
+    return this.#session.list({ ...place, kind }, labels);
+  }
+
+  /** Like `list`, for their metadata alone. */
+  listMetadata(kind: KindName, labels: Record<string, string>, place = this.home): Promise<KubeObject[]> {
+    return this.#session.list({ ...place, kind }, labels, true);
+  }
+
+  /** Whose an object is. */
+  ownership(object: KubeObject, place = this.home): Ownership {
+    return ownershipOf(this.#owner, object.metadata, place);
+  }
+
+  /** The client, for what is no object: a log, or the service proxy. Use it within `once`. */
+  client(place = this.home): Promise<Kube> {
+    return this.#session.client(place);
+  }
+
+  /** Does work only in the first round that asks for it. `parse` gives the remembered result its type back. */
+  async once<Value>(key: string, work: () => Promise<Value>, parse: (value: unknown) => Value): Promise<Value> {
+    if (!this.#memo.has(key)) this.#memo.set(key, work());
+    return parse(await this.#memo.get(key));
+  }
+
+  /** Turns a failed read into data. Trouble with the management cluster's connection still ends the call. */
+  async attempt<Value>(
+    reading: Promise<Value>,
+  ): Promise<{ value: Value; failure?: never } | { value?: never; failure: Failure }> {
+    try {
+      return { value: await reading };
+    } catch (error) {
+      const failure = this.failureOf(error);
+      if (failure.cause !== 'unregistered' && !(error instanceof NamespaceNotServed)) this.failures.push(failure);
+      return { failure };
+    }
+  }
+
+  /** What a condition can say about an error. Throws it again if it only calls for another try. */
+  failureOf(error: unknown): Failure {
+    const message = messageOf(error);
+    if (error instanceof ClusterNotRegistered) return { cause: 'unregistered', message };
+    if (error instanceof NamespaceNotServed) return { cause: 'unreachable', message };
+    if (error instanceof ConnectionError && error.server !== this.#session.kube.connection.server) {
+      return { cause: 'unreachable', message };
+    }
+    if (error instanceof ApiError && error.code !== 429) return { cause: 'refused', message };
+    throw error;
+  }
+}
