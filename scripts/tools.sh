@@ -2,7 +2,8 @@
 # Usage: scripts/tools.sh TOOL...   (node, kubectl, kube-apiserver, kube-controller-manager, etcd, promtool)
 #
 # Links each tool into .tools/bin, from the first place that has a usable version: KUBEBUILDER_ASSETS, PATH, what an
-# earlier run fetched, conda-forge (through micromamba, mamba or conda), the maker's release archive.
+# earlier run fetched, conda-forge (through micromamba, mamba or conda), the maker's release archive. conda-forge has
+# no promtool, so Debian's package takes its place; it is unpacked into the cache, which needs no root.
 #
 # TOOLS_CACHE is where fetched tools are kept. NODE_MIRROR, KUBERNETES_MIRROR, ETCD_MIRROR and PROMETHEUS_MIRROR
 # replace the makers' download addresses.
@@ -12,13 +13,14 @@ root=$(cd "$(dirname "$0")/.." && pwd -P)
 . "$root/scripts/tools.env"
 bin=$root/.tools/bin
 cache=${TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/neutron-functions}
+case $cache in /*) ;; *) cache=$PWD/$cache ;; esac
 os=$(uname -s | tr '[:upper:]' '[:lower:]')
 arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 
 say() { printf 'tools: %s\n' "$*" >&2; }
 
 # Sets, for $tool: the pinned $version, the $oldest usable one and the first that is $too_new, its conda-forge
-# $package, and the maker's $file and checksum list ($sums) under $url.
+# $package if any, and the maker's $file and checksum list ($sums) under $url.
 describe() {
   case $tool in
     node)
@@ -38,7 +40,7 @@ describe() {
       file=etcd-v$version-$os-$arch.tar.gz sums=SHA256SUMS
       ;;
     promtool)
-      version=$PROMETHEUS_VERSION oldest=2.34.0 too_new=4.0.0 package=prometheus
+      version=$PROMETHEUS_VERSION oldest=2.34.0 too_new=4.0.0 package=''
       url=${PROMETHEUS_MIRROR:-https://github.com/prometheus/prometheus/releases/download}/v$version
       file=prometheus-$version.$os-$arch.tar.gz sums=sha256sums.txt
       ;;
@@ -101,6 +103,7 @@ from_cache() {
 }
 
 from_conda() {
+  [ -n "$package" ] || return 1
   for conda in micromamba mamba conda; do
     command -v "$conda" >/dev/null || continue
     say "fetching $package $version from conda-forge with $conda"
@@ -112,6 +115,23 @@ from_conda() {
   done
   return 1
 }
+
+# Gives the calling subshell a folder, $work, that goes when it ends.
+make_work_folder() {
+  mkdir -p "$cache/release" && work=$(mktemp -d "$cache/release/partial.XXXXXX") || return 1
+  trap 'rm -rf "$work"' EXIT
+}
+
+private_apt() { apt-get -qq -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)" "$@"; }
+
+from_debian() (
+  [ "$tool" = promtool ] && command -v apt-get >/dev/null || exit 1
+  say "fetching promtool with apt-get"
+  make_work_folder && cd "$work" && mkdir -p lists/partial && private_apt update || exit 1
+  # Up to Debian 12 it is part of the prometheus package.
+  private_apt download promtool 2>/dev/null || private_apt download prometheus || exit 1
+  dpkg-deb --extract ./*.deb out && mkdir -p "$unpacked" && mv out/usr/bin/promtool "$unpacked/" && from_cache
+)
 
 download() {
   if command -v curl >/dev/null; then
@@ -142,9 +162,7 @@ unpack() {
 
 from_release() (
   say "fetching $url/$file"
-  mkdir -p "$cache/release" && work=$(mktemp -d "$cache/release/partial.XXXXXX") || exit 1
-  trap 'rm -rf "$work"' EXIT
-  download "$sums" && download "$file" && verify && unpack || exit 1
+  make_work_folder && download "$sums" && download "$file" && verify && unpack || exit 1
   rm -rf "$unpacked"
   mv "$work/out" "$unpacked" && from_cache
 )
@@ -152,9 +170,9 @@ from_release() (
 mkdir -p "$bin"
 for tool in "$@"; do
   describe
-  from_machine || from_cache || from_conda || from_release || {
-    say "could not get $tool. Put version $version (or any from $oldest and below $too_new) on PATH,"
-    say "or install micromamba, which can fetch it from conda-forge."
+  from_machine || from_cache || from_conda || from_debian || from_release || {
+    say "could not get $tool. Put version $version (or any from $oldest and below $too_new) on PATH."
+    [ -z "$package" ] || say "Or install micromamba, which can fetch it from conda-forge."
     exit 1
   }
 done
