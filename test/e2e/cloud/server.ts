@@ -1,0 +1,67 @@
+import type { V1Container, V1Volume } from '@kubernetes/client-node';
+import { images } from '../images/catalog.ts';
+import { kubectl } from '../node/kubectl.ts';
+
+/** The namespace of everything that Neutron depends on. */
+export const namespace = 'openstack';
+
+/** One process of the cloud, as a shell script that ends in `exec`. */
+export interface Server {
+  name: string;
+  script: string;
+  /** With a port, the server gets a Service of its name and is ready once it listens. */
+  port?: number;
+  image?: string;
+  /** The source of each volume, by mount path. */
+  volumes?: Record<string, Omit<V1Volume, 'name'>>;
+  container?: Partial<V1Container>;
+}
+
+/** A folder of the node, so that data outlives the pod and a server can be stopped by scaling it to zero. */
+export function nodeFolder(name: string): Omit<V1Volume, 'name'> {
+  return { hostPath: { path: `/run/data/${name}`, type: 'DirectoryOrCreate' } };
+}
+
+/** The pod spec that runs a server's script. */
+export function podSpec({ script, port, image = images.servers.image, volumes = {}, container }: Server): object {
+  const mounts = Object.entries(volumes).map(([mountPath, source], at) => ({ name: `v${at}`, mountPath, source }));
+  return {
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    terminationGracePeriodSeconds: 2,
+    volumes: mounts.map(({ name, source }) => ({ name, ...source })),
+    containers: [
+      {
+        name: 'main',
+        image,
+        command: ['sh', '-ec', script],
+        volumeMounts: mounts.map(({ name, mountPath }) => ({ name, mountPath })),
+        startupProbe: port && { tcpSocket: { port }, periodSeconds: 1, failureThreshold: 600 },
+        ...container,
+      },
+    ],
+  };
+}
+
+/** A server's Deployment and Service. */
+export function serverObjects(server: Server): object[] {
+  const { name, port } = server;
+  const [metadata, labels] = [{ name, namespace }, { server: name }];
+  const template = { metadata: { labels }, spec: podSpec(server) };
+  const spec = { selector: { matchLabels: labels }, strategy: { type: 'Recreate' }, template };
+  return [
+    { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec },
+    ...(port ? [{ apiVersion: 'v1', kind: 'Service', metadata, spec: { selector: labels, ports: [{ port }] } }] : []),
+  ];
+}
+
+/** A Secret in the cloud's namespace. */
+export function secret(name: string, stringData: Record<string, string>): object {
+  return { apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace }, stringData };
+}
+
+/** Waits until each of these servers is ready. */
+export async function awaitServers(...names: string[]): Promise<void> {
+  const deployments = names.map((name) => `deployment/${name}`);
+  await kubectl(['wait', `--namespace=${namespace}`, '--for=condition=Available', '--timeout=10m', ...deployments]);
+}

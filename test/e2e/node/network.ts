@@ -1,0 +1,7 @@
+/** The addresses inside an environment, as host/isolate.sh sets them up. */
+export const network = {
+  node: '10.244.0.1',
+  pods: '10.244.0.0/24',
+  services: '10.96.0.0/16',
+  apiService: '10.96.0.1',
+};
