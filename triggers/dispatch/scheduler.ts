@@ -1,0 +1,146 @@
+import type { FunctionName } from '#shared/runtime/protocol.ts';
+import { Circuit, Lane } from './lane.ts';
+import type { Subject, Task } from './task.ts';
+
+/** After this long, a call lets the resource's other functions go ahead. */
+export const YIELD_MS = 2000;
+
+/** Makes one delivery and never rejects. The result takes in its outcome, in the same tick that the call ends. */
+export type Run = (task: Task) => Promise<() => void>;
+
+/** Decides when each due task runs: in order within a resource, by priority across them, within each lane's limit. */
+export class Scheduler {
+  readonly #limit: number;
+  readonly #run: Run;
+  readonly #circuits = new Map<FunctionName, Circuit>();
+  readonly #lanes = new Map<string, Lane>();
+  readonly #touched = new Set<Subject>();
+  readonly #calls = new Set<Promise<void>>();
+  #open = false;
+  #planned = false;
+
+  constructor(limit: number, run: Run) {
+    this.#limit = limit;
+    this.#run = run;
+  }
+
+  get inFlight(): number {
+    return this.#calls.size;
+  }
+
+  /** Lets deliveries begin. */
+  open(): void {
+    this.#open = true;
+    this.#plan();
+  }
+
+  /** Begins no more deliveries, and resolves when those in flight have ended. */
+  async close(): Promise<void> {
+    this.#open = false;
+    await Promise.all(this.#calls);
+    for (const circuit of this.#circuits.values()) circuit.stop();
+  }
+
+  /** Has a resource's tasks looked at again, once all that one change wakes is marked. */
+  touch(subject: Subject): void {
+    this.#touched.add(subject);
+    this.#plan();
+  }
+
+  /** A function is down, or asks for a pause. */
+  pause(name: FunctionName, retryAfterMs: number | undefined): void {
+    const circuit = this.#circuit(name);
+    const wasDown = circuit.down;
+    circuit.trip(retryAfterMs, () => this.#plan());
+    if (wasDown) return;
+    for (const lane of this.#lanes.values()) if (lane.circuit === circuit) this.#release(lane);
+  }
+
+  /** A function has answered. */
+  answered(name: FunctionName): void {
+    this.#circuit(name).answered();
+  }
+
+  isDown(name: FunctionName): boolean {
+    return this.#circuit(name).down;
+  }
+
+  #plan(): void {
+    if (this.#planned || !this.#open) return;
+    this.#planned = true;
+    queueMicrotask(() => {
+      this.#planned = false;
+      if (!this.#open) return;
+      for (const subject of this.#touched) this.#queue(subject);
+      this.#touched.clear();
+      for (const lane of this.#lanes.values()) {
+        for (let task = lane.next(); task; task = lane.next()) this.#start(task, lane);
+      }
+    });
+  }
+
+  /** Queues a resource's first due task, and those after it for as long as the lanes are blocked. */
+  #queue(subject: Subject): void {
+    let turn = !subject.removed && subject.tasks.every(({ call }) => call !== 'brisk');
+    for (const task of subject.tasks) {
+      const lane = this.#lane(task);
+      const queued = turn && task.due && !task.call && !task.backoff;
+      lane.place(task, queued ? (subject.priority ?? 'changed') : undefined);
+      if (queued && !lane.blocked) turn = false;
+    }
+    if (subject.tasks.every(({ due, call, backoff }) => !call && (!due || backoff))) {
+      subject.priority = undefined;
+      subject.begun = false;
+    }
+  }
+
+  #start(task: Task, lane: Lane): void {
+    const { briskEnds } = lane;
+    this.#mark(task, lane, 'brisk');
+    task.subject.begun = true;
+    this.#queue(task.subject);
+    const slow = setTimeout(() => {
+      this.#mark(task, lane, 'slow');
+      if (lane.briskEnds === briskEnds && !lane.stalled) {
+        lane.stalled = true;
+        this.#release(lane);
+      }
+      this.touch(task.subject);
+    }, YIELD_MS);
+    const call = this.#run(task).then((conclude) => {
+      clearTimeout(slow);
+      if (task.call === 'brisk') lane.briskEnds++;
+      if (task.call === 'brisk' || lane.running === 1) lane.stalled = false;
+      this.#mark(task, lane, undefined);
+      this.#calls.delete(call);
+      conclude();
+      this.touch(task.subject);
+    });
+    this.#calls.add(call);
+  }
+
+  #mark(task: Task, lane: Lane, call: Task['call']): void {
+    const brisk = Number(call === 'brisk') - Number(task.call === 'brisk');
+    lane.running += Number(call !== undefined) - Number(task.call !== undefined);
+    lane.brisk += brisk;
+    lane.circuit.brisk += brisk;
+    task.call = call;
+  }
+
+  #release(lane: Lane): void {
+    for (const { subject } of lane.waiting) this.touch(subject);
+  }
+
+  #circuit(name: FunctionName): Circuit {
+    const circuit = this.#circuits.get(name) ?? new Circuit();
+    this.#circuits.set(name, circuit);
+    return circuit;
+  }
+
+  #lane({ name, subject }: Task): Lane {
+    const key = `${name}/${subject.cluster}`;
+    const lane = this.#lanes.get(key) ?? new Lane(this.#circuit(name), this.#limit);
+    this.#lanes.set(key, lane);
+    return lane;
+  }
+}

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { subjectKinds } from '#shared/runtime/protocol.ts';
+import { LOCAL } from './change.ts';
+import { type DeliveryContext, httpDelivery } from './deliver.ts';
+import { Dispatcher } from './dispatch/dispatcher.ts';
+import { type BridgeOptions, defaults } from './options.ts';
+import { Poster } from './post.ts';
+import { ClusterWatches, type Report } from './watches/cluster-watches.ts';
+import type { KindWatch } from './watches/kind-watch.ts';
+import { type ResourceObserver, subjectPlan } from './watches/subject-watch.ts';
+import { TargetClusters } from './watches/target-clusters.ts';
+
+/** The watches and deliveries of one spell as the leader. Nothing of it outlives the spell. */
+export class Term {
+  readonly dispatcher: Dispatcher;
+  /** Whether the management cluster's watches have all listed once, so that deliveries have begun. */
+  listed = false;
+  readonly #poster = new Poster();
+  readonly #local: ClusterWatches;
+  readonly #targets: TargetClusters;
+  readonly #resync: NodeJS.Timeout;
+  #stopped = false;
+
+  constructor(options: BridgeOptions, record: DeliveryContext['record'], observers: ResourceObserver[]) {
+    const { kube, log, functionUrl, streamSeconds, namespaces = [], clustersNamespace } = options;
+    const deliver = httpDelivery({ poster: this.#poster, functionUrl, log, record });
+    const dispatcher = new Dispatcher(deliver, options.concurrency ?? defaults.concurrency);
+    const report: Report = (news) => dispatcher.report(news);
+    this.dispatcher = dispatcher;
+    this.#local = new ClusterWatches({ kube, log, streamSeconds }, LOCAL, [...new Set(namespaces)], report);
+    this.#targets = new TargetClusters({ log, streamSeconds }, namespaces, report);
+    for (const kind of subjectKinds) {
+      for (const scope of this.#local.scopesOf(kind)) this.#local.add(subjectPlan(scope, kind, dispatcher, observers));
+    }
+    if (clustersNamespace) this.#local.add(this.#targets.plan(clustersNamespace));
+    this.#resync = setInterval(() => dispatcher.wakeAll(), (options.resyncSeconds ?? defaults.resyncSeconds) * 1000);
+    void Promise.all(this.#local.watches.map(({ settled }) => settled)).then(() => {
+      if (this.#stopped) return;
+      this.listed = true;
+      dispatcher.open();
+      log.info('the watches have listed; delivering');
+    });
+  }
+
+  get watches(): KindWatch[] {
+    return [...this.#local.watches, ...this.#targets.watches];
+  }
+
+  /** Ends the watches, and gives the calls in flight this long to finish. */
+  async stop(graceMs: number): Promise<void> {
+    this.#stopped = true;
+    clearInterval(this.#resync);
+    const drained = this.dispatcher.close();
+    await this.#local.stop();
+    await this.#targets.stop();
+    await Promise.race([drained, sleep(graceMs, undefined, { ref: false })]);
+    this.#poster.close();
+    await drained;
+  }
+}

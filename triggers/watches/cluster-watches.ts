@@ -1,0 +1,84 @@
+import { MANAGED_SELECTOR } from '#shared/api/names.ts';
+import { isKindName, type KindName, kinds } from '#shared/kube/kinds.ts';
+import { type Change, type Gap, type Scope } from '../change.ts';
+import { type ReadRoute, readRoutes } from '../routes.ts';
+import { KindWatch, type WatchContext, type WatchPlan } from './kind-watch.ts';
+import { changeOf, Memory } from './memory.ts';
+
+/** Takes what the watches find. */
+export type Report = (news: Change | Gap) => void;
+
+/** The watches of one cluster: every kind that functions read, and the CRDs, to learn of a kind that comes later. */
+export class ClusterWatches {
+  readonly watches: KindWatch[] = [];
+  readonly #cluster: string;
+  readonly #namespaces: string[];
+  readonly #context: WatchContext;
+  readonly #stop = new AbortController();
+  readonly #crds: KindWatch;
+
+  /** No namespaces means all. */
+  constructor(context: Omit<WatchContext, 'signal'>, cluster: string, namespaces: string[], report: Report) {
+    this.#cluster = cluster;
+    this.#namespaces = namespaces;
+    this.#context = { ...context, signal: this.#stop.signal };
+    this.#crds = this.add({
+      scope: { cluster, kind: 'CustomResourceDefinition', namespace: '' },
+      selection: { metadataOnly: true },
+      optional: true,
+      listener: {
+        listed: () => this.watches.forEach((each) => each.retry(false)),
+        changed: (_, { metadata }) => this.#crdChanged(metadata.name),
+      },
+    });
+    for (const [kind, route] of Object.entries(readRoutes)) {
+      if (!isKindName(kind)) continue;
+      for (const scope of this.scopesOf(kind)) {
+        this.add({ ...readPlan(scope, route, report), optional: namespaces.length > 0 && !scope.namespace });
+      }
+    }
+  }
+
+  /** One scope for each watch that a kind needs. */
+  scopesOf(kind: KindName): Scope[] {
+    const namespaces = kinds[kind].clusterScoped || this.#namespaces.length === 0 ? [''] : this.#namespaces;
+    return namespaces.map((namespace) => ({ cluster: this.#cluster, kind, namespace }));
+  }
+
+  /** Starts one more watch, which ends with the others. */
+  add(plan: WatchPlan): KindWatch {
+    const added = new KindWatch(this.#context, { ...plan, crdsWatched: () => this.#crds.state === 'watching' });
+    this.watches.push(added);
+    return added;
+  }
+
+  async stop(): Promise<void> {
+    this.#stop.abort();
+    for (const each of this.watches) each.interrupt();
+    await Promise.all(this.watches.map(({ ended }) => ended));
+  }
+
+  #crdChanged(name: string): void {
+    for (const each of this.watches) {
+      const { plural, apiVersion } = kinds[each.plan.scope.kind];
+      if (name === `${plural}.${apiVersion.split('/')[0]}`) each.retry(true);
+    }
+  }
+}
+
+function readPlan(scope: Scope, { children, metadataOnly, interests }: ReadRoute, report: Report): WatchPlan {
+  const selection = { labelSelector: children ? MANAGED_SELECTOR : undefined, metadataOnly };
+  const gap = (): void => report({ ...scope, gap: true });
+  const memory = interests && new Memory(scope, interests);
+  return {
+    scope,
+    selection,
+    listener: {
+      listing: () => memory?.clear(),
+      page: memory && ((items) => items.forEach((item) => memory.note('ADDED', item))),
+      listed: gap,
+      upset: gap,
+      changed: (type, object) => report(memory?.note(type, object) ?? changeOf(scope, type, object)),
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import type { Kube, Selection } from '#shared/kube/client.ts';
+import { hasCode, messageOf } from '#shared/kube/errors.ts';
+import { type WatchListener, type WatchOptions, watch } from '#shared/kube/watch.ts';
+import type { Logger } from '#shared/runtime/log.ts';
+import type { Scope } from '../change.ts';
+
+/** `unserved`: the kind's CRD is absent. `refused`: our role does not allow the watch. */
+export const watchStates = ['starting', 'watching', 'unserved', 'refused', 'failing'] as const;
+export type WatchState = (typeof watchStates)[number];
+
+/** A CRD is served a moment after it is stored, so its event is followed by a few tries. */
+const TRIES_AFTER_CRD_MS = [250, 500, 1000, 2000, 4000];
+const SLOW_RETRY_MS = 30_000;
+const CRD_FALLBACK_MS = 600_000;
+
+/** What the watches of one cluster share. */
+export interface WatchContext extends WatchOptions {
+  kube: Kube;
+  log: Logger;
+}
+
+/** What to watch, and whom to tell. */
+export interface WatchPlan {
+  scope: Scope;
+  selection: Omit<Selection, 'kind' | 'namespace'>;
+  listener: Pick<WatchListener, 'listing' | 'page' | 'listed' | 'changed'> & {
+    /** The kind went away, or a cluster came back: its readers should look again. */
+    upset?(): void;
+  };
+  /** A role that is limited to namespaces cannot be expected to allow it. */
+  optional?: boolean;
+  /** Whether the arrival of a CRD would be noticed. */
+  crdsWatched?(): boolean;
+}
+
+/** One watch, with its health, that waits patiently for a kind that is not served or not allowed. */
+export class KindWatch {
+  readonly plan: WatchPlan;
+  state: WatchState = 'starting';
+  lists = 0;
+  /** Resolves once it has listed, or found that it cannot for now. */
+  readonly settled: Promise<void>;
+  readonly ended: Promise<void>;
+  readonly #context: WatchContext;
+  readonly #settle: () => void;
+  #failures = 0;
+  #quickTries: number[] = [];
+  #resume: (() => void) | undefined;
+
+  constructor(context: WatchContext, plan: WatchPlan) {
+    this.plan = plan;
+    this.#context = context;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.settled = promise;
+    this.#settle = resolve;
+    const { kind, namespace } = plan.scope;
+    const listener: WatchListener = {
+      ...plan.listener,
+      listed: (version) => {
+        this.lists++;
+        plan.listener.listed?.(version);
+        resolve();
+      },
+      alive: () => this.#alive(),
+      failed: (error) => this.#failed(error),
+    };
+    this.ended = watch(context.kube, { ...plan.selection, kind, namespace: namespace || undefined }, listener, context);
+  }
+
+  /** Tries again now if the kind is not served. `persist` adds a few more tries. */
+  retry(persist: boolean): void {
+    if (this.state === 'watching') return;
+    this.#quickTries = persist ? [...TRIES_AFTER_CRD_MS] : TRIES_AFTER_CRD_MS.slice(0, 1);
+    this.#resume?.();
+  }
+
+  /** Ends a wait, once the context's signal has fired. */
+  interrupt(): void {
+    this.#resume?.();
+  }
+
+  #alive(): void {
+    if (this.state === 'watching') return;
+    if (this.state !== 'starting') this.#context.log.info(this.plan.scope, 'watching again');
+    if (this.state === 'failing' && this.#failures > 1 && this.plan.scope.cluster) this.plan.listener.upset?.();
+    this.state = 'watching';
+    this.#failures = 0;
+  }
+
+  #failed(error: unknown): Promise<void> | undefined {
+    if (hasCode(error, 410)) return undefined;
+    const state = hasCode(error, 404) ? 'unserved' : hasCode(error, 403) ? 'refused' : 'failing';
+    if (state !== this.state) {
+      const expected = state === 'unserved' || (state === 'refused' && this.plan.optional);
+      this.#context.log[expected ? 'debug' : 'warn']({ ...this.plan.scope, error: messageOf(error) }, `watch ${state}`);
+      if (state === 'unserved' && this.lists > 0) this.plan.listener.upset?.();
+      this.state = state;
+      this.#failures = 0;
+    }
+    this.#failures++;
+    if (state === 'failing') return undefined;
+    this.#settle();
+    // A starting API server refuses everyone until it has loaded the roles.
+    if (state === 'refused') return this.#pause(Math.min(SLOW_RETRY_MS, 250 * 2 ** this.#failures));
+    return this.#pause(this.#quickTries.shift() ?? (this.plan.crdsWatched?.() ? CRD_FALLBACK_MS : SLOW_RETRY_MS));
+  }
+
+  #pause(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, ms);
+      this.#resume = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}
