@@ -11,7 +11,7 @@ export type AdmissionRule = {
   id: string;
   /** A CRD rule sees `self` and `oldSelf`. A policy or a warning sees `self`, `object` and `oldObject`. */
   layer: 'crd' | 'policy' | 'warning';
-  on: readonly { kind: SpecKind; path: string }[];
+  on: readonly { kind: SpecKind | 'OVNRepair'; path: string }[];
   /** For `extraConfig`: evaluates `cel` for each `section`, or each `section` and `option`, and names those that fail. */
   each?: 'section' | 'option';
   /** True when the rule holds. It sees the object as stored, in which only the CRD's defaults are filled in. */

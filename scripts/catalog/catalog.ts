@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import * as z from 'zod';
+
+const catalog = z.object({
+  /** Current names, by section. */
+  options: z.record(z.string(), z.array(z.string())),
+  /** By section and name: the successor as `[section] name`, or "" if there is none. */
+  deprecated: z.record(z.string(), z.record(z.string(), z.string())),
+});
+
+/** The option names of one release. */
+export type Catalog = z.output<typeof catalog>;
+
+const place = z.object({ section: z.string(), name: z.string() });
+
+/** What list-options.py prints. */
+export const listedOptions = z.array(place.extend({ forRemoval: z.boolean(), former: z.array(place) }));
+type Place = z.output<typeof place>;
+
+/** The committed catalog of a release. */
+export function catalogFile(release: string): URL {
+  return new URL(`${release}.json`, import.meta.url);
+}
+
+/** Reads the committed catalog of a release. */
+export function readCatalog(release: string): Catalog {
+  return catalog.parse(JSON.parse(readFileSync(catalogFile(release), 'utf8')));
+}
+
+/** The spelling under which oslo.config finds an option in a file. */
+function spelled({ section, name }: Place): Place {
+  return { section: section === 'DEFAULT' ? section : section.toLowerCase(), name: name.replaceAll('-', '_') };
+}
+
+function label({ section, name }: Place): string {
+  return `[${section}] ${name}`;
+}
+
+/** Sorts listed options into current and deprecated names. A name that is both counts as current. */
+export function buildCatalog(listed: z.output<typeof listedOptions>): Catalog {
+  const names = new Map<string, Place & { successor?: string }>();
+  const add = (option: Place, successor?: string): void => {
+    names.set(label(spelled(option)), { ...spelled(option), successor });
+  };
+  for (const option of listed) for (const former of option.former) add(former, label(spelled(option)));
+  for (const option of listed) add(option, option.forRemoval ? '' : undefined);
+
+  const built: Catalog = { options: {}, deprecated: {} };
+  for (const [, { section, name, successor }] of [...names].toSorted(([a], [b]) => (a < b ? -1 : 1))) {
+    if (successor === undefined) (built.options[section] ??= []).push(name);
+    else (built.deprecated[section] ??= {})[name] = successor;
+  }
+  return built;
+}

@@ -1,0 +1,93 @@
+import { ownedKeys, type OwnedKey } from '#shared/api/owned-keys.ts';
+import type { AdmissionRule } from '#shared/api/rules/rule.ts';
+import type { SpecKind } from '#shared/api/spec/index.ts';
+import { readCatalog } from '../catalog/catalog.ts';
+import { catalogSources } from '../catalog/releases.ts';
+import { admissionRules } from './admission-rules.ts';
+import { customKinds } from './custom-kinds.ts';
+import { code, markdownFile, markdownTable, type GeneratedFile } from './files.ts';
+
+const overview = `# Admission
+
+The API server checks every resource itself, with no webhook and no pod. \`make install\` applies both parts: the rules in
+the CRDs (\`knative/crds/\`) and the ValidatingAdmissionPolicies (\`knative/admission/\`). Types and bounds of single
+fields are in [api.md](api.md).
+
+- The CRD's rules run first, then the policy's. Each lists all its violations at once.
+- An update that leaves \`spec\` as it is always passes, as do status writes and deletes. So a finalizer can be removed
+  from an object that was stored before a rule existed.
+- Name lengths are checked on create only, and the oldest release on create and when the release changes.
+- The functions apply the rules marked ✓ again, and report a violation in a condition. They do not depend on the
+  policies to keep a bad value out of a config file.
+- Admission looks nothing up. A missing Secret or PriorityClass, a downgrade and a skipped release are admitted, and
+  show in a condition.`;
+
+const ownedKeysIntro = `## Options that the operator owns
+
+\`spec.extraConfig\` is merged last and wins, except for the refused options below, which are refused whatever the case of
+the section's name. An update of a Neutron that keeps a stored one at its value passes with a warning. A reported option
+takes effect, turns \`ExtraConfigHealthy\` False and raises \`ExtraConfigOwnedKeyOverride\`.`;
+
+const catalogIntro = `## Option names
+
+Each name in \`spec.extraConfig\` must be an option of \`spec.openStackRelease\`, or one that the kind owns. Both kinds share a
+catalog, which pools \`neutron.conf\`, \`ml2_conf.ini\` and \`neutron_ovn_metadata_agent.ini\`. Names are case-sensitive and
+use underscores. Values are not checked. A deprecated name passes with a warning that gives its successor. The check is
+skipped for a release without a catalog, and for an update that changes neither the options nor the release.`;
+
+const catalogUpdate = `To add a release, list its packages in \`scripts/catalog/releases.ts\`, then run
+\`node scripts/catalog/update.ts\` (it needs Python 3.11 or later) and \`node scripts/generate.ts\`.`;
+
+const layers: Record<AdmissionRule['layer'], string> = { crd: 'CRD', policy: 'policy', warning: 'warning only' };
+
+function ruleTable(kind: string): string {
+  const rows = admissionRules.flatMap((rule) => {
+    const paths = rule.on.filter((field) => field.kind === kind).map(({ path }) => code(path.replace(/^spec\./, '')));
+    const again = 'problems' in rule ? ' ✓' : '';
+    return paths.length === 0 ? [] : [[paths.join(', '), rule.message, layers[rule.layer] + again]];
+  });
+  return markdownTable(['Fields', 'Message', 'Checked by'], rows);
+}
+
+function ownedKeyTable(kind: SpecKind): string {
+  const cell = (section: string, override: OwnedKey['override']): string =>
+    ownedKeys[kind]
+      .filter((owned) => owned.section === section && owned.override === override)
+      .map(({ key }) => code(key))
+      .toSorted()
+      .join(', ');
+  const sections = [...new Set(ownedKeys[kind].map(({ section }) => section))].toSorted();
+  return markdownTable(
+    [`${kind} section`, 'Refused', 'Reported'],
+    sections.map((section) => [code(section), cell(section, 'refused'), cell(section, 'reported')]),
+  );
+}
+
+function catalogTable(): string {
+  const rows = catalogSources.map(({ release, packages }) => {
+    const { options, deprecated } = readCatalog(release);
+    return [
+      `[${release}](../scripts/catalog/${release}.json)`,
+      code(packages[0] ?? ''),
+      String(Object.values(options).flat().length),
+      String(Object.values(deprecated).flatMap(Object.keys).length),
+    ];
+  });
+  return markdownTable(['Release', 'Read from', 'Current names', 'Deprecated names'], rows);
+}
+
+/** docs/admission.md */
+export function admissionDocs(): GeneratedFile[] {
+  return [
+    markdownFile('docs/admission.md', [
+      overview,
+      ...customKinds.flatMap(({ kind }) => [`## ${kind} rules`, ruleTable(kind)]),
+      ownedKeysIntro,
+      ownedKeyTable('Neutron'),
+      ownedKeyTable('NeutronMetadataAgent'),
+      catalogIntro,
+      catalogTable(),
+      catalogUpdate,
+    ]),
+  ];
+}

@@ -1,0 +1,14 @@
+import { admissionDocs } from './admission-docs.ts';
+import { apiDocs } from './api-docs.ts';
+import { crdFiles } from './crds.ts';
+import type { Generator } from './files.ts';
+import { policyFiles } from './policies.ts';
+
+/** Everything that `node scripts/generate.ts` writes, and that a test keeps from going stale. */
+export const generators: Generator[] = [
+  // One a line.
+  crdFiles,
+  policyFiles,
+  apiDocs,
+  admissionDocs,
+];

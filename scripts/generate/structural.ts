@@ -1,0 +1,127 @@
+import * as z from 'zod';
+
+const keywords = z.object({
+  description: z.string().optional(),
+  type: z.union([z.string(), z.array(z.string())]).optional(),
+  format: z.string().optional(),
+  default: z.unknown().optional(),
+  unstoredDefault: z.boolean().optional(),
+  enum: z.array(z.unknown()).optional(),
+  pattern: z.string().optional(),
+  minLength: z.number().optional(),
+  maxLength: z.number().optional(),
+  minimum: z.number().optional(),
+  maximum: z.number().optional(),
+  minItems: z.number().optional(),
+  maxItems: z.number().optional(),
+  maxProperties: z.number().optional(),
+  required: z.array(z.string()).optional(),
+  'x-kubernetes-map-type': z.string().optional(),
+  'x-kubernetes-list-type': z.string().optional(),
+  'x-kubernetes-list-map-keys': z.array(z.string()).optional(),
+});
+
+/** A node of a CRD's schema. Until `storedDefaults` has run, it may hold defaults that the CRD must not. */
+export type Schema = z.output<typeof keywords> & {
+  properties?: Record<string, Schema>;
+  additionalProperties?: Schema;
+  items?: Schema;
+  anyOf?: Schema[];
+  'x-kubernetes-int-or-string'?: true;
+  'x-kubernetes-preserve-unknown-fields'?: true;
+  'x-kubernetes-validations'?: { rule: string; message: string }[];
+};
+
+/** The part of JSON Schema that is translated. Any other keyword is an error, so that none is dropped unnoticed. */
+const jsonSchema: z.ZodType<Schema> = z.lazy(() =>
+  z
+    .strictObject({
+      ...keywords.shape,
+      properties: z.record(z.string(), jsonSchema).optional(),
+      additionalProperties: jsonSchema.optional(),
+      items: jsonSchema.optional(),
+      anyOf: z.array(jsonSchema).optional(),
+      $schema: z.string().optional(),
+      propertyNames: z.object({ type: z.literal('string') }).optional(),
+    })
+    .transform(({ $schema: _dialect, propertyNames: _names, ...node }) => node),
+);
+
+/** Applies `change` to every node, children first. */
+function mapNodes(node: Schema, change: (node: Schema) => Schema): Schema {
+  const { properties, additionalProperties, items } = node;
+  return change({
+    ...node,
+    ...(properties && {
+      properties: Object.fromEntries(
+        Object.entries(properties).map(([name, child]) => [name, mapNodes(child, change)]),
+      ),
+    }),
+    ...(additionalProperties && { additionalProperties: mapNodes(additionalProperties, change) }),
+    ...(items && { items: mapNodes(items, change) }),
+  });
+}
+
+/** zod spells out the range of an integer type, which Kubernetes calls a format. */
+function withIntegerFormat(node: Schema): Schema {
+  if (node.type !== 'integer') return node;
+  const { minimum = -Infinity, maximum = Infinity, ...rest } = node;
+  const int32 = 2 ** 31;
+  return {
+    ...rest,
+    format: maximum < int32 ? 'int32' : 'int64',
+    ...(minimum > -int32 && { minimum }),
+    ...(maximum < int32 - 1 && { maximum }),
+  };
+}
+
+/** A structural schema has one union, int-or-string. A quantity also takes 0.5, so it goes without a type. */
+function withoutUnion({ anyOf, ...node }: Schema): Schema {
+  if (!anyOf) return node;
+  const types = anyOf.map(({ type }) => type).join(' or ');
+  if (types === 'integer or string') return { ...node, 'x-kubernetes-int-or-string': true };
+  if (types !== 'number or string') throw new Error(`A CRD cannot express a union of ${types}`);
+  return { ...node, pattern: anyOf[1]?.pattern, 'x-kubernetes-preserve-unknown-fields': true };
+}
+
+/** What a zod schema accepts, as a structural schema. */
+export function structural(schema: z.ZodType): Schema {
+  const parsed = jsonSchema.parse(z.toJSONSchema(schema, { io: 'input', reused: 'inline', cycles: 'throw' }));
+  return mapNodes(parsed, (node) => withoutUnion(withIntegerFormat(node)));
+}
+
+/** Moves each default that applies only on reading into its field's description. */
+export function storedDefaults(schema: Schema): Schema {
+  return mapNodes(schema, ({ unstoredDefault, ...node }) => {
+    if (!unstoredDefault) return node;
+    const { default: value, ...rest } = node;
+    if (node.type === 'object') return rest;
+    return { ...rest, description: `${node.description} Defaults to ${JSON.stringify(value)}.` };
+  });
+}
+
+/**
+ * A status keeps only its types and descriptions, and every object in it keeps unknown fields. Functions of a later
+ * version may then add fields and values before the CRD is updated, and no stored value can block a status write.
+ */
+export function openStatus(schema: Schema): Schema {
+  return mapNodes(schema, (node) => ({
+    description: node.enum ? `${node.description ?? ''} One of: ${node.enum.join(', ')}.`.trim() : node.description,
+    type: node.type,
+    format: node.type === 'integer' ? node.format : undefined,
+    properties: node.properties,
+    additionalProperties: node.additionalProperties,
+    items: node.items,
+    'x-kubernetes-int-or-string': node['x-kubernetes-int-or-string'],
+    'x-kubernetes-preserve-unknown-fields': node.properties ? true : node['x-kubernetes-preserve-unknown-fields'],
+  }));
+}
+
+/** The node of a dotted path. */
+export function nodeAt(schema: Schema, path: string): Schema {
+  return path.split('.').reduce((node, name) => {
+    const child = node.properties?.[name];
+    if (!child) throw new Error(`The schema has no field ${path}`);
+    return child;
+  }, schema);
+}
