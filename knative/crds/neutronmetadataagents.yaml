@@ -335,8 +335,8 @@ spec:
                       type: string
               x-kubernetes-validations:
                 - rule: |-
-                    has(self.targetClusterRef) == has(oldSelf.targetClusterRef) &&
-                          (!has(self.targetClusterRef) || self.targetClusterRef.name == oldSelf.targetClusterRef.name)
+                    self.?targetClusterRef.?name.hasValue() == oldSelf.?targetClusterRef.?name.hasValue() &&
+                          (!self.?targetClusterRef.?name.hasValue() || self.targetClusterRef.name == oldSelf.targetClusterRef.name)
                   message: targetClusterRef is immutable; to move to another cluster, create a new resource
             status:
               description: What the operator has observed and done.

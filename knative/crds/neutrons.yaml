@@ -2727,7 +2727,7 @@ spec:
                   x-kubernetes-validations:
                     - rule: has(self.targetCPUUtilization) || has(self.targetMemoryUtilization)
                       message: set targetCPUUtilization, targetMemoryUtilization or both
-                    - rule: "!has(self.minReplicas) || self.minReplicas <= self.maxReplicas"
+                    - rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas"
                       message: keep minReplicas at or below maxReplicas
                 podDisruptionBudget:
                   description: "The API's disruption budget. Absent: minAvailable 1, or maxUnavailable 1 if the API may run on one pod."
@@ -2823,8 +2823,8 @@ spec:
                   type: boolean
               x-kubernetes-validations:
                 - rule: |-
-                    has(self.targetClusterRef) == has(oldSelf.targetClusterRef) &&
-                          (!has(self.targetClusterRef) || self.targetClusterRef.name == oldSelf.targetClusterRef.name)
+                    self.?targetClusterRef.?name.hasValue() == oldSelf.?targetClusterRef.?name.hasValue() &&
+                          (!self.?targetClusterRef.?name.hasValue() || self.targetClusterRef.name == oldSelf.targetClusterRef.name)
                   message: targetClusterRef is immutable; to move to another cluster, create a new resource
                 - rule: "!has(self.autoscaling) || !self.?deployment.?verticalAutoscaling.hasValue()"
                   message: remove autoscaling or deployment.verticalAutoscaling, because the two would work against each other

@@ -46,8 +46,8 @@ export const identityRules = [
     id: 'target-cluster-immutable',
     layer: 'crd',
     on: both('spec', (spec) => spec),
-    cel: `has(self.targetClusterRef) == has(oldSelf.targetClusterRef) &&
-      (!has(self.targetClusterRef) || self.targetClusterRef.name == oldSelf.targetClusterRef.name)`,
+    cel: `self.?targetClusterRef.?name.hasValue() == oldSelf.?targetClusterRef.?name.hasValue() &&
+      (!self.?targetClusterRef.?name.hasValue() || self.targetClusterRef.name == oldSelf.targetClusterRef.name)`,
     message: 'targetClusterRef is immutable; to move to another cluster, create a new resource',
   }),
   rule({

@@ -9,7 +9,10 @@ export type Field<T> = { kind: SpecKind; path: string; read: (subject: Subject) 
 /** A rule as the API server enforces it. It is skipped where its field is absent. */
 export type AdmissionRule = {
   id: string;
-  /** A CRD rule sees `self` and `oldSelf`. A policy or a warning sees `self`, `object` and `oldObject`. */
+  /**
+   * A policy or a warning sees `self`, `object` and `oldObject`. A CRD rule sees `self` and `oldSelf`, and must test
+   * even a required field before reading it: Kubernetes waives a failed rule for an unchanged value, but not an error.
+   */
   layer: 'crd' | 'policy' | 'warning';
   on: readonly { kind: SpecKind | 'OVNRepair'; path: string }[];
   /** For `extraConfig`: evaluates `cel` for each `section`, or each `section` and `option`, and names those that fail. */

@@ -82,7 +82,7 @@ export const scalingRules = [
     id: 'autoscaling-range',
     layer: 'crd',
     on: autoscaling,
-    cel: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas',
+    cel: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas',
     check: ({ minReplicas = 1, maxReplicas }) => minReplicas <= maxReplicas,
     message: 'keep minReplicas at or below maxReplicas',
   }),

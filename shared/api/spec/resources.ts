@@ -14,9 +14,7 @@ export const resourceDefaults = {
 
 /** An API pod's memory: 16Mi for the master, 352Mi per process, and 32Mi per further thread of each. */
 export function apiMemory({ processes, threads }: Pick<Uwsgi, 'processes' | 'threads'>): string {
-  const mebibytes = 16 + processes * (352 + (threads - 1) * 32);
-  // The API server stores a quantity in its largest exact unit, and a comparison with the stored one should hold.
-  return mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`;
+  return `${16 + processes * (352 + (threads - 1) * 32)}Mi`;
 }
 
 /** The defaults of the API container. */
