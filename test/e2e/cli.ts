@@ -49,8 +49,8 @@ async function start({ nodeOnly, hook }: UpOptions): Promise<void> {
 }
 
 async function runOnce(command: string[], options: UpOptions): Promise<void> {
-  requireUnused(name());
   await prepare(options);
+  requireUnused(name());
   const interrupted = new Promise<number>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve(130));
   });
@@ -79,7 +79,6 @@ function startingCommand(usage: string, description: string): Command {
 
 startingCommand('up', 'bring the environment up and leave it, also after a failure').action(
   async (options: UpOptions) => {
-    requireUnused(name());
     await prepare(options);
     await start(options);
   },
@@ -98,7 +97,8 @@ program
   .action((archive: string) => inside('import', archive));
 program
   .command('build <image> <flags...>')
-  .description(`run buildah bud with these flags and BASE_IMAGE=${images.node.image}, then import the image`)
+  .description(`run buildah bud with these flags and BASE_IMAGE=${images.node.image}, and import the image`)
+  .addHelpText('after', '\nKnative runs an image without a registry only if it is named dev.local/NAME:TAG.')
   .passThroughOptions()
   .action(buildAndImport);
 program
@@ -118,7 +118,7 @@ program
   .description('remove its processes, mounts, cgroups and state')
   .action(() => removeEnvironment(name()));
 
-process.env.PATH = searchPath;
+if (!process.env.E2E_INSIDE) process.env.PATH = searchPath;
 await program.parseAsync().catch((error: unknown) => {
   console.error(`e2e: ${messageOf(error)}`);
   process.exitCode = 1;

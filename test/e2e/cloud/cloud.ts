@@ -32,6 +32,7 @@ export async function startCloud(keystoneImported: Promise<unknown>): Promise<vo
   await apply([
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
     secret('neutron-db', { username: 'neutron', password: awkwardPassword('database') }),
+    // Without RPC workers or notifications Neutron never dials its broker, so none runs.
     secret('neutron-messaging', { transport_url: `rabbit://neutron:neutron@rabbitmq.${namespace}.svc:5672/` }),
     ...serverObjects({ name: 'memcached', port: 11211, script: 'exec memcached --user=memcache' }),
   ]);

@@ -72,6 +72,7 @@ export function runInside(name: string, command: readonly string[]): Promise<num
 
 /** Ends process 1, which takes every process, mount and rule with it, then removes the cgroups and the state. */
 export async function removeEnvironment(name: string): Promise<void> {
+  if (process.env.E2E_INSIDE) throw new Error('An environment can be taken down only from outside');
   const init = initProcess(name);
   if (init !== undefined) process.kill(init, 'SIGKILL');
   await waitFor('the cgroups to empty', () => cgroupsOf(name).map(removeCgroup), { timeout: 120_000 });
