@@ -3439,6 +3439,11 @@ spec:
                       items:
                         type: string
                   x-kubernetes-preserve-unknown-fields: true
+                announcedSyncFailures:
+                  description: The uids of failed scheduled runs that have had their event and are not counted yet.
+                  type: array
+                  items:
+                    type: string
                 ovnCheck:
                   description: The comparison that was last asked for.
                   type: object

@@ -127,6 +127,12 @@ export const conditionReasons = {
     DriftDetected: ['False', 'It found drift.'],
     Inconclusive: ['Unknown', 'Its log proves neither.'],
   },
+  Repaired: {
+    RepairInProgress: ['Unknown', 'OVNRepair: it waits or runs. `status.phase` has the step.'],
+    RepairSucceeded: ['True', 'OVNRepair: no drift is left.'],
+    RepairRefused: ['False', 'OVNRepair: it ended before its repair Job started. `status.reason` says why.'],
+    RepairFailed: ['False', 'OVNRepair: it ended later, without proof that no drift is left.'],
+  },
   ChassisReady: {
     ChassisResolved: ['True', "The chassis and its central have published the agent's inputs."],
     ChassisNotFound: ['False', 'The OVNChassis is absent.'],

@@ -66,6 +66,10 @@ export const ovnStatus = {
     .optional()
     .describe('Set while an OVNRepair runs. It holds off migrations, scheduled syncs and other repairs.'),
   drift: drift.optional().describe("The newest comparison of Neutron's database with OVN's Northbound database."),
+  announcedSyncFailures: z
+    .array(z.string())
+    .optional()
+    .describe('The uids of failed scheduled runs that have had their event and are not counted yet.'),
   ovnCheck: ovnCheck.optional().describe('The comparison that was last asked for.'),
 };
 

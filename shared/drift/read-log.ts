@@ -4,7 +4,7 @@ import { meaningsOf } from './messages.ts';
 import { parseRecord, printable, type LogRecord } from './record.ts';
 import type { DriftReport, Warning } from './report.ts';
 import { Tally } from './tally.ts';
-import { doubtAbout, milestoneOf, weigh, type Evidence } from './verdict.ts';
+import { doubt, doubtAbout, milestoneOf, weigh, type Evidence } from './verdict.ts';
 
 /** How many findings a report lists unless told otherwise. Its totals and id cover the rest too. */
 export const defaultMaxFindings = 25_000;
@@ -50,9 +50,9 @@ export async function readSyncLog(
   return reportOf(run, Math.max(runs, run.evidence.anyRecord ? 1 : 0));
 }
 
-/** The report of a run whose log is gone. */
-export function missingLogReport(): DriftReport {
-  return reportOf(newRun(0), 0);
+/** The report of a run whose log cannot be had, with the cause if it is known. */
+export function missingLogReport(cause?: string): DriftReport {
+  return { ...reportOf(newRun(0), 0), doubt: doubt('LogMissing', cause) };
 }
 
 function newRun(maxFindings: number): Run {
@@ -123,13 +123,13 @@ function warn(run: Run, record: LogRecord): void {
 function reportOf(run: Run, runs: number): DriftReport {
   const { checksum, ...drift } = run.tally.result();
   const drifted = drift.totals.length > 0;
-  const doubt = doubtAbout(run.loggingError ? { ...run.evidence, unreadable: true } : run.evidence, drifted);
-  const verdict = doubt ? 'inconclusive' : drifted ? 'drift' : 'in-sync';
+  const doubted = doubtAbout(run.loggingError ? { ...run.evidence, unreadable: true } : run.evidence, drifted);
+  const verdict = doubted ? 'inconclusive' : drifted ? 'drift' : 'in-sync';
   return {
     version: 1,
-    id: hash('sha256', JSON.stringify([verdict, doubt?.reason, checksum, drift.totals])).slice(0, 12),
+    id: hash('sha256', JSON.stringify([verdict, doubted?.reason, checksum, drift.totals])).slice(0, 12),
     verdict,
-    ...(doubt && { doubt }),
+    ...(doubted && { doubt: doubted }),
     ...(run.evidence.mode && { mode: run.evidence.mode }),
     reachedEnd: run.evidence.ended ?? false,
     runs,

@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import type { NeutronStatus } from '#shared/api/status.ts';
+import type { Subject } from '#shared/runtime/handler.ts';
+import type { Reader } from '#shared/runtime/reader.ts';
+import { observeRepairs, type RepairFacts } from '../repairs.ts';
+import { observeRuns, type Runs } from '../runs.ts';
+
+/** All that a hold needs of the spec. Any spec parses. */
+export const holdSpec = z.object({ suspend: z.boolean().catch(false) });
+
+export interface ObservedHold {
+  neutron: Subject<z.output<typeof holdSpec>, NeutronStatus>;
+  repairs: RepairFacts[];
+  runs: Runs;
+}
+
+/** Reads the repairs, and the runs only if one of them has the hold or wants it. */
+export async function observeHold(neutron: ObservedHold['neutron'], reader: Reader): Promise<ObservedHold> {
+  const repairs = await observeRepairs(neutron, reader);
+  const wanted = neutron.status.hold !== undefined || repairs.some(({ queued }) => queued);
+  return { neutron, repairs, runs: wanted ? await observeRuns(neutron.name, reader) : { jobs: [], pods: [] } };
+}

@@ -1,0 +1,47 @@
+import { type DriftExcerpt, MAX_LISTED_FINDINGS, type RepairStatus } from '#shared/api/repair.ts';
+import { type Drift, driftBeyondApproval, driftOf, mendedDrift, sizeOf, subtract } from '#shared/drift/compare.ts';
+import { describeReport, objects } from '../wording.ts';
+import { end, type Move } from './move.ts';
+import type { ObservedRepair } from './observe.ts';
+
+/** Some drift, cut to a size that suits a status. */
+export function excerptOf(drift: Drift): DriftExcerpt {
+  const unlisted = drift.findings.slice(MAX_LISTED_FINDINGS).map((finding) => ({ ...finding, count: 1 }));
+  return {
+    total: sizeOf(drift),
+    findings: drift.findings
+      .slice(0, MAX_LISTED_FINDINGS)
+      .map(({ kind, id, missingFrom, parent }) => ({ kind, id, missingFrom, parent })),
+    counts: subtract([...unlisted, ...drift.counts], []),
+  };
+}
+
+/** How a repair ends once its repair Job has ended and the comparison after it has too, or cannot run. */
+export function result({ repair, approved, reports }: ObservedRepair): Move {
+  const { compare: before, repair: during, verify } = reports;
+  const after = verify?.verdict === 'inconclusive' ? undefined : verify;
+  const announced = approved ?? before;
+  const status: RepairStatus = {
+    mended: before && after && excerptOf(mendedDrift(before, after)),
+    remaining: after && excerptOf(driftOf(after)),
+    beyondApproval: announced && during && excerptOf(driftBeyondApproval(announced, during)),
+  };
+  const beyond = status.beyondApproval?.total ?? 0;
+  const unverified = verify ? describeReport(verify) : 'The comparison after it could not run';
+  const summary = [
+    after ? `Mended: ${objects(status.mended?.total ?? 0)}. Remaining: ${status.remaining?.total}` : unverified,
+    ...(beyond > 0 ? [`Beyond the approved report: ${beyond}`] : []),
+    ...(during && during.verdict !== 'inconclusive'
+      ? []
+      : ["The repair's own log is incomplete, so it may have done more"]),
+  ].join('. ');
+
+  const job = repair.status.steps?.repair;
+  if (job?.result !== 'succeeded') {
+    const fate = job?.result === 'lost' ? 'was deleted or suspended' : 'failed';
+    return end('RepairFailed', `Job ${job?.job} ${fate}, and is not run again. ${summary}`, status);
+  }
+  if (!after) return end('NotVerified', `Job ${job.job} succeeded. ${summary}`, status);
+  if (after.verdict === 'drift') return end('DriftRemains', summary, status);
+  return end(beyond > 0 ? 'RepairedBeyondApproval' : 'Repaired', summary, status);
+}

@@ -1,0 +1,34 @@
+import { appLabels, SYNC_COMPONENT } from '#shared/api/names.ts';
+import type { NeutronSpec } from '#shared/api/spec/neutron.ts';
+import { resourceDefaults } from '#shared/api/spec/resources.ts';
+import type { Revision } from '#shared/api/status.ts';
+import { CONFIG_FLAGS, credentialEnv, mountsOf } from '#shared/pods/container.ts';
+import { jobPod } from '#shared/pods/job-pod.ts';
+import type { Body } from '#shared/runtime/plan.ts';
+import { pinnedLogging, type SyncMode, utilityArguments } from './utility.ts';
+
+/** What differs between runs of the utility. */
+export interface SyncRun {
+  mode: SyncMode;
+  passes?: 'northbound' | 'all';
+  labels?: Record<string, string>;
+  /** The utility retries an unreachable SQL server for ever. */
+  deadlineSeconds?: number;
+}
+
+/** A Job that runs the utility once, on what the Neutron serves. */
+export function syncJob(neutron: { name: string; spec: NeutronSpec }, serving: Revision, run: SyncRun): Body {
+  const { mode, passes = 'northbound', deadlineSeconds = 3600 } = run;
+  const labels = { ...appLabels({ kind: 'Neutron', name: neutron.name }, SYNC_COMPONENT), ...run.labels };
+  const pod = jobPod(neutron, serving, {
+    name: SYNC_COMPONENT,
+    command: ['neutron-ovn-db-sync-util', ...CONFIG_FLAGS, ...utilityArguments(serving.release, mode, passes)],
+    env: [...credentialEnv(neutron.name, serving), ...pinnedLogging],
+    mounts: mountsOf(neutron.name, serving),
+    defaults: resourceDefaults.ovnSync,
+  });
+  return {
+    metadata: { labels },
+    spec: { backoffLimit: 0, activeDeadlineSeconds: deadlineSeconds, template: { ...pod, metadata: { labels } } },
+  };
+}

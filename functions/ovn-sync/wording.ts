@@ -1,0 +1,16 @@
+import { type DriftReport, repairEffects, sumOf } from '#shared/drift/report.ts';
+
+/** `1 object`, `2 objects`. */
+export function objects(count: number): string {
+  return `${count} ${count === 1 ? 'object' : 'objects'}`;
+}
+
+/** A report in one sentence. */
+export function describeReport(report: DriftReport): string {
+  if (report.verdict === 'inconclusive') return report.doubt?.message ?? 'The log proves nothing';
+  if (report.verdict === 'in-sync') return 'Neutron and the OVN Northbound database agree';
+  const effects = repairEffects(report);
+  const repair = report.mode === 'repair' ? 'the run, in repair mode, set out to' : 'a repair would';
+  const work = `create ${effects.create}, update ${effects.update} and delete ${effects.delete}`;
+  return `Drift in ${objects(sumOf(report.totals))} (report ${report.id}); ${repair} ${work}`;
+}
