@@ -29,7 +29,7 @@ export interface BridgeOptions {
   sink?: { url: string; extensions?: Record<string, string> };
   /** Unset serves no metrics and no probes; 0 takes a free port. */
   metricsPort?: number;
-  /** Loopback, unless set. */
+  /** Loopback if unset; every address if empty. */
   metricsHost?: string;
   resyncSeconds?: number;
   /** The most calls in flight to one function for the resources of one cluster. */

@@ -1,6 +1,6 @@
 import { MANAGED_SELECTOR } from '#shared/api/names.ts';
 import { isKindName, type KindName, kinds } from '#shared/kube/kinds.ts';
-import { type Change, type Gap, type Scope } from '../change.ts';
+import type { Change, Gap, Scope } from '../change.ts';
 import { type ReadRoute, readRoutes } from '../routes.ts';
 import { KindWatch, type WatchContext, type WatchPlan } from './kind-watch.ts';
 import { changeOf, Memory } from './memory.ts';

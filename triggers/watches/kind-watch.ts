@@ -1,5 +1,5 @@
 import type { Kube, Selection } from '#shared/kube/client.ts';
-import { hasCode, messageOf } from '#shared/kube/errors.ts';
+import { ApiError, hasCode, messageOf } from '#shared/kube/errors.ts';
 import { type WatchListener, type WatchOptions, watch } from '#shared/kube/watch.ts';
 import type { Logger } from '#shared/runtime/log.ts';
 import type { Scope } from '../change.ts';
@@ -12,6 +12,8 @@ export type WatchState = (typeof watchStates)[number];
 const TRIES_AFTER_CRD_MS = [250, 500, 1000, 2000, 4000];
 const SLOW_RETRY_MS = 30_000;
 const CRD_FALLBACK_MS = 600_000;
+/** After this many errors in a row from the API server, deliveries begin without the kind. */
+const PATIENCE = 6;
 
 /** What the watches of one cluster share. */
 export interface WatchContext extends WatchOptions {
@@ -98,6 +100,8 @@ export class KindWatch {
       this.#failures = 0;
     }
     this.#failures++;
+    // A neighbour's broken conversion webhook must not keep every resource waiting. A later list wakes its readers.
+    if (error instanceof ApiError && this.#failures >= PATIENCE) this.#settle();
     if (state === 'failing') return undefined;
     this.#settle();
     // A starting API server refuses everyone until it has loaded the roles.

@@ -1,0 +1,26 @@
+import { once } from 'node:events';
+import { Kube } from '#shared/kube/client.ts';
+import { loadKubeConfig } from '#shared/kube/connection.ts';
+import { messageOf } from '#shared/kube/errors.ts';
+import { createLogger } from '#shared/runtime/log.ts';
+import { startBridge } from './bridge.ts';
+import { bridgeSettings } from './settings.ts';
+
+const log = createLogger('bridge');
+
+async function main(): Promise<void> {
+  const settings = bridgeSettings(process.env);
+  const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const kube = Kube.connect(loadKubeConfig(), 'neutron-bridge');
+  const bridge = await startBridge({ ...settings, kube, log });
+  log.info({ metricsPort: bridge.metricsPort, namespaces: settings.namespaces }, 'started');
+  await signalled;
+  await bridge.stop();
+  kube.close();
+  log.info('stopped');
+}
+
+main().catch((error: unknown) => {
+  log.fatal(messageOf(error));
+  process.exitCode = 1;
+});

@@ -1,0 +1,133 @@
+import { conditionReasons } from '#shared/api/conditions.ts';
+import { eventReasons } from '#shared/api/events.ts';
+import { JOB_BUCKETS, type JobSeriesName } from '#shared/api/job-totals.ts';
+import type { SubjectKind } from '#shared/runtime/protocol.ts';
+import type { Family, Labels, Sample } from './family.ts';
+import { nextRun } from './schedule.ts';
+import type { Snapshot } from './snapshot.ts';
+
+type ResourceFamily = Family<Snapshot>;
+
+/** A family of all our kinds, labelled `kind`, `namespace` and `name`. */
+function ofResource(family: ResourceFamily): ResourceFamily {
+  const samples = (snapshot: Snapshot): Sample[] => {
+    const { kind, namespace, name } = snapshot.resource;
+    return labelled({ kind, namespace, name }, family.samples(snapshot));
+  };
+  return { ...family, samples };
+}
+
+/** A family of Neutrons, labelled `namespace` and `neutron` as in the reference operator. */
+function ofNeutron(family: ResourceFamily): ResourceFamily {
+  const samples = (snapshot: Snapshot): Sample[] => {
+    const { kind, namespace, name } = snapshot.resource;
+    return kind === 'Neutron' ? labelled({ namespace, neutron: name }, family.samples(snapshot)) : [];
+  };
+  return { ...family, samples };
+}
+
+function labelled(common: Labels, samples: Sample[]): Sample[] {
+  return samples.map(([labels, value, suffix]) => [{ ...common, ...labels }, value, suffix]);
+}
+
+/** One series of value 1 while a field is set. */
+const current = (label: string, value: string | undefined): Sample[] => (value ? [[{ [label]: value }, 1]] : []);
+const plain = (value: number | undefined): Sample[] =>
+  value === undefined || Number.isNaN(value) ? [] : [[{}, value]];
+
+function jobFamilies(stem: JobSeriesName, what: string): ResourceFamily[] {
+  const total = ({ jobTotals }: Snapshot): Sample[] =>
+    (['succeeded', 'failed'] as const).map((result) => [{ result }, jobTotals[stem]?.[result] ?? 0]);
+  const duration = ({ jobTotals }: Snapshot): Sample[] => {
+    const series = jobTotals[stem];
+    if (!series) return [];
+    const count = series.succeeded + series.failed;
+    return [
+      ...JOB_BUCKETS.map((bound, index): Sample => [{ le: String(bound) }, series.buckets[index] ?? 0, '_bucket']),
+      [{ le: '+Inf' }, count, '_bucket'],
+      [{}, series.seconds, '_sum'],
+      [{}, count, '_count'],
+    ];
+  };
+  return [
+    ofNeutron({ name: `${stem}_total`, type: 'counter', help: `Finished ${what}.`, samples: total }),
+    ofNeutron({
+      name: `${stem}_duration_seconds`,
+      type: 'histogram',
+      help: `How long ${what} took.`,
+      samples: duration,
+    }),
+  ];
+}
+
+/** The warnings that a kind can raise. They are exported from zero, so that the first one shows as an increase. */
+const warningsOf: Record<SubjectKind, RegExp> = {
+  Neutron: /./,
+  NeutronMetadataAgent: /^(ExtraConfig|RemoteChildren)/,
+  OVNRepair: /^OVNRepair/,
+};
+
+function eventSamples({ resource, status }: Snapshot): Sample[] {
+  return Object.entries(eventReasons).flatMap(([reason, [type]]): Sample[] => {
+    const count = status.eventTotals?.[reason] ?? 0;
+    return count > 0 || (type === 'Warning' && warningsOf[resource.kind].test(reason))
+      ? [[{ type, reason }, count]]
+      : [];
+  });
+}
+
+function conditionSamples({ status }: Snapshot): Sample[] {
+  const byType = new Map(status.conditions?.map((condition) => [condition.type, condition]));
+  return [...byType.values()].filter(({ type }) => Object.hasOwn(conditionReasons, type)).map((labels) => [labels, 1]);
+}
+
+function driftSamples(field: 'count' | 'persistent'): ResourceFamily['samples'] {
+  return ({ status }) =>
+    (status.drift?.lastConclusive?.findings ?? []).map((group) => [
+      { object: group.kind, missing_from: group.missingFrom },
+      group[field],
+    ]);
+}
+
+const dueTimes = new WeakMap<Snapshot, Sample[]>();
+
+function dueSamples(snapshot: Snapshot): Sample[] {
+  const { schedule, scheduledSince, status } = snapshot;
+  if (!schedule) return [];
+  const last = Math.max(scheduledSince, Date.parse(status.drift?.time ?? '') || 0);
+  const samples = dueTimes.get(snapshot) ?? plain((nextRun(schedule, last) ?? NaN) / 1000);
+  dueTimes.set(snapshot, samples);
+  return samples;
+}
+
+const gauge = (name: string, help: string, samples: ResourceFamily['samples']): ResourceFamily =>
+  ofNeutron({ name, type: 'gauge', help, samples });
+
+/** The series that come and go with a resource. */
+export const resourceFamilies: ResourceFamily[] = [
+  ...jobFamilies('db_sync', 'migration Jobs'),
+  ...jobFamilies('ovn_db_sync', 'scheduled sync runs'),
+  ofResource({ name: 'condition', type: 'gauge', help: 'A stored condition.', samples: conditionSamples }),
+  ofResource({ name: 'events_total', type: 'counter', help: 'Kubernetes events raised.', samples: eventSamples }),
+  ofResource({
+    name: 'ovn_repair_phase',
+    type: 'gauge',
+    help: 'The phase of an OVNRepair.',
+    samples: ({ status }) => current('phase', status.phase),
+  }),
+  gauge('installed_release', 'The release of the schema.', ({ status }) => current('release', status.installedRelease)),
+  gauge('upgrade_phase', 'The phase of a running upgrade.', ({ status }) => current('phase', status.upgradePhase)),
+  gauge('ovn_db_sync_mode', 'The mode of the sync schedule.', ({ syncMode }) => current('mode', syncMode)),
+  gauge('ovn_comparison_verdict', 'The verdict of the newest comparison.', ({ status }) =>
+    current('verdict', status.drift?.verdict),
+  ),
+  gauge('ovn_comparison_timestamp_seconds', 'When the newest conclusive comparison finished.', ({ status }) =>
+    plain(Date.parse(status.drift?.lastConclusive?.time ?? '') / 1000),
+  ),
+  gauge('ovn_comparison_due_timestamp_seconds', 'When the schedule fires after the newest comparison.', dueSamples),
+  gauge('ovn_drift_objects', 'Drifted objects in the newest conclusive comparison.', driftSamples('count')),
+  gauge('ovn_drift_persistent_objects', 'Those that the one before found too.', driftSamples('persistent')),
+  gauge('ovn_drift_deletions', 'How many objects a repair would delete.', ({ status }) =>
+    plain(status.drift?.lastConclusive?.deletions),
+  ),
+];

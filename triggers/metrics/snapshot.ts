@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { type JobTotals, readJobTotals } from '#shared/api/job-totals.ts';
+import { ovnStatus } from '#shared/api/ovn-status.ts';
+import { repairStatus } from '#shared/api/repair.ts';
+import { neutronSpec } from '#shared/api/spec/neutron.ts';
+import { neutronStatus } from '#shared/api/status.ts';
+import type { KubeObject } from '#shared/kube/object.ts';
+import type { Hint } from '#shared/runtime/protocol.ts';
+
+/** A damaged field costs its own series, and no others. */
+const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
+
+const status = z.object({
+  conditions: lenient(z.array(z.object({ type: z.string(), status: z.string(), reason: z.string() }))),
+  eventTotals: lenient(neutronStatus.shape.eventTotals),
+  installedRelease: lenient(z.string()),
+  upgradePhase: lenient(neutronStatus.shape.upgradePhase),
+  drift: lenient(ovnStatus.drift.unwrap().pick({ verdict: true, time: true, lastConclusive: true })),
+  phase: lenient(repairStatus.shape.phase),
+});
+
+const spec = z.object({ ovnDBSync: lenient(neutronSpec.shape.ovnDBSync), suspend: lenient(z.boolean()) });
+
+/** What the metrics keep of one resource. */
+export interface Snapshot {
+  resource: Hint['resource'];
+  status: z.output<typeof status>;
+  jobTotals: JobTotals;
+  syncMode: string | undefined;
+  /** The schedule of comparisons, unless it is suspended. */
+  schedule: string | undefined;
+  /** When that schedule was set, as far as this process knows; else when the resource was created. */
+  scheduledSince: number;
+}
+
+/** Takes a snapshot, which replaces the one before. */
+export function snapshotOf(resource: Hint['resource'], object: KubeObject, before: Snapshot | undefined): Snapshot {
+  const { ovnDBSync, suspend } = spec.safeParse(object.spec).data ?? {};
+  const schedule = suspend || ovnDBSync?.suspend ? undefined : ovnDBSync?.schedule;
+  const unchanged = before?.schedule === schedule ? before?.scheduledSince : undefined;
+  return {
+    resource,
+    status: status.safeParse(object.status).data ?? status.parse({}),
+    jobTotals: readJobTotals(object.metadata.annotations),
+    syncMode: ovnDBSync?.syncMode,
+    schedule,
+    scheduledSince: unchanged ?? (before ? Date.now() : Date.parse(object.metadata.creationTimestamp)),
+  };
+}

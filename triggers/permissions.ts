@@ -1,0 +1,33 @@
+import { isKindName, type KindName, kinds } from '#shared/kube/kinds.ts';
+import { subjectKinds } from '#shared/runtime/protocol.ts';
+import { readRoutes } from './routes.ts';
+
+/** What the bridge does with one kind. */
+export interface Permission {
+  kind: KindName;
+  verbs: string[];
+  /** Only the Lease of `LEASE_NAME`. Kubernetes cannot limit `create` to a name. */
+  named?: boolean;
+}
+
+const watched: KindName[] = [
+  ...subjectKinds,
+  ...Object.keys(readRoutes).filter(isKindName),
+  'CustomResourceDefinition',
+];
+const watching = (kind: KindName): Permission => ({ kind, verbs: ['list', 'watch'] });
+
+/** All that the bridge needs, by where it must be granted. */
+export const bridgePermissions: Record<'served' | 'cluster' | 'registrations' | 'lease', Permission[]> = {
+  /** In each namespace that it serves, or in all. */
+  served: watched.filter((kind) => !kinds[kind].clusterScoped).map(watching),
+  /** Cluster-wide. A bridge that is limited to namespaces does without, and looks for a late CRD every 30 s. */
+  cluster: watched.filter((kind) => kinds[kind].clusterScoped).map(watching),
+  /** In `CLUSTERS_NAMESPACE`, unless that is served or empty. */
+  registrations: [watching('Secret')],
+  /** In `LEASE_NAMESPACE`. */
+  lease: [
+    { kind: 'Lease', verbs: ['create'] },
+    { kind: 'Lease', verbs: ['get', 'update'], named: true },
+  ],
+};

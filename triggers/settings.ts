@@ -1,0 +1,76 @@
+import { hostname } from 'node:os';
+import * as z from 'zod';
+import { parseOrNothing } from '#shared/kube/errors.ts';
+import { functionEnvironment, parseEnvironment } from '#shared/runtime/settings.ts';
+import { type BridgeOptions, defaults } from './options.ts';
+
+const PLACEHOLDER = '{function}';
+/** The longest interval that a Node timer can hold. */
+const MAX_RESYNC_SECONDS = 24 * 86_400;
+
+const isHttpUrl = (text: string): boolean => /^https?:\/\//.test(text) && URL.canParse(text);
+const httpUrl = 'expected an http or https URL';
+
+/** A manifest often sets a variable to the empty string to leave it unset. */
+const optional = z
+  .string()
+  .optional()
+  .transform((value) => value || undefined);
+
+const extensionName = z.string().regex(/^(?!data$|dataschema$|datacontenttype$|specversion$)[a-z0-9]{1,20}$/);
+const overrides = z.object({ extensions: z.record(extensionName, z.string().regex(/^[ -~]*$/)).optional() });
+
+/** The environment variables of the bridge. */
+export const bridgeEnvironment = functionEnvironment.pick({ WATCH_NAMESPACES: true, CLUSTERS_NAMESPACE: true }).extend({
+  FUNCTION_URL: z
+    .string({ error: `expected a URL with ${PLACEHOLDER} in it` })
+    .includes(PLACEHOLDER)
+    .refine((template) => isHttpUrl(template.replaceAll(PLACEHOLDER, 'gate')), httpUrl)
+    .describe(`The URL of the functions, with \`${PLACEHOLDER}\` for the name of each.`),
+  LEASE_NAMESPACE: optional.describe('Where the replicas keep their Lease. Unset takes none: run one replica only.'),
+  LEASE_NAME: z.string().min(1).default('neutron-bridge').describe("The Lease's name."),
+  METRICS_PORT: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(65_535)
+    .default(8080)
+    .describe('The port of `/metrics`, `/healthz` and `/readyz`.'),
+  METRICS_HOST: z.string().default('').describe('The address that they listen on. Empty means every address.'),
+  RESYNC_SECONDS: z.coerce
+    .number()
+    .positive()
+    .max(MAX_RESYNC_SECONDS)
+    .default(defaults.resyncSeconds)
+    .describe('How often every function is woken for every resource, although nothing has changed.'),
+  CONCURRENCY: z.coerce
+    .number()
+    .int()
+    .positive()
+    .default(defaults.concurrency)
+    .describe('The most calls in flight to one function for the resources of one cluster.'),
+  K_SINK: optional
+    .refine((url) => !url || isHttpUrl(url), httpUrl)
+    .describe('Where lifecycle CloudEvents go. A SinkBinding sets it. Unset publishes none.'),
+  K_CE_OVERRIDES: optional
+    .transform((text) => (text ? parseOrNothing(text) : {}))
+    .pipe(overrides)
+    .describe('JSON with `extensions` that each lifecycle CloudEvent gets. A SinkBinding sets it.'),
+});
+
+/** The options that the environment gives. */
+export function bridgeSettings(env: NodeJS.ProcessEnv): Omit<BridgeOptions, 'kube' | 'log'> {
+  const set = parseEnvironment(bridgeEnvironment, env);
+  const identity = `${hostname()}_${crypto.randomUUID()}`;
+  return {
+    functionUrl: (name) => set.FUNCTION_URL.replaceAll(PLACEHOLDER, name),
+    namespaces: set.WATCH_NAMESPACES,
+    clustersNamespace: set.CLUSTERS_NAMESPACE,
+    lease: set.LEASE_NAMESPACE ? { namespace: set.LEASE_NAMESPACE, name: set.LEASE_NAME, identity } : undefined,
+    sink: set.K_SINK ? { url: set.K_SINK, extensions: set.K_CE_OVERRIDES.extensions } : undefined,
+    metricsPort: set.METRICS_PORT,
+    metricsHost: set.METRICS_HOST,
+    resyncSeconds: set.RESYNC_SECONDS,
+    concurrency: set.CONCURRENCY,
+  };
+}
