@@ -32,6 +32,8 @@ export const annotationKeys = {
   applied: `${GROUP}/applied-hash`,
   /** On a child that labels tie to its owner: which holder of the owner's name made it. */
   ownerUid: `${GROUP}/owner-uid`,
+  /** On a Deployment: a repair has scaled it to zero, and it is owed its pods back. */
+  stopped: `${GROUP}/stopped-for-repair`,
   podSpecHash: 'cobaltcore.c5c3.io/pod-spec-hash',
 } as const;
 
@@ -39,6 +41,10 @@ export const annotationKeys = {
 export const lastJobAnnotation = (suffix: string): string => `cobaltcore.c5c3.io/last-${suffix}-job-uid`;
 
 export const API_PORT = 9696;
+
+/** The URL of a Neutron's API inside its cluster. */
+export const apiEndpoint = ({ name, namespace }: { name: string; namespace: string }): string =>
+  `http://${name}.${namespace}.svc.cluster.local:${API_PORT}`;
 
 /** The kinds that have pods. */
 export type AppKind = 'Neutron' | 'NeutronMetadataAgent';

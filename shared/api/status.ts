@@ -30,6 +30,10 @@ const wiring = {
     .optional()
     .describe("The broker's CA bundle, which the config expects to be mounted."),
   nova: z.boolean().optional().describe("Whether the config needs the Nova notifier's password."),
+  ownConnectionParameters: z
+    .boolean()
+    .optional()
+    .describe('Whether the config sets `[database] connection_parameters`.'),
 };
 
 const revision = z.object({
@@ -42,7 +46,7 @@ const revision = z.object({
 const config = z.object({
   generation: generation('The generation that this was rendered from.'),
   ...wiring,
-  egressPorts: z.array(z.number().int()).describe('The TCP ports of the services that the config names, in order.'),
+  egressPorts: z.array(z.array(z.number().int())).describe('The TCP ports of each service that the config names.'),
 });
 
 const digests = z.object({

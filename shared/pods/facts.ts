@@ -129,6 +129,7 @@ const deployment = z.object({
 
 export interface DeploymentFacts extends Runs {
   replicas: number;
+  readyReplicas: number;
   selector: unknown;
   terminating: boolean;
   /** Enough pods are ready, old ones included. */
@@ -147,6 +148,7 @@ export function deploymentFacts(object: KubeObject): DeploymentFacts {
   return {
     ...runsOf(spec.template.spec),
     replicas,
+    readyReplicas: status.readyReplicas,
     selector,
     terminating,
     available: observed && minimum && status.readyReplicas >= replicas,

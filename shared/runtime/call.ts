@@ -161,7 +161,10 @@ class Rounds {
       kind: this.#resource.about.kind,
       resource,
       stored: this.#resource.status,
-      steps: [...steps.filter(({ name }) => !failed.has(name)), { name: '', conditions: failures, parsedStatus: {} }],
+      steps: [
+        ...steps.filter((step) => this.#children.stands(step)),
+        { name: '', conditions: failures, parsedStatus: {} },
+      ],
       raised: this.#raised,
       writer: this.#fn.name,
       now,

@@ -51,6 +51,7 @@ export async function changeFor(
 }
 
 function mayOverwrite(write: Write, live: KubeObject, place: Place): boolean {
+  if (write.op === 'delete') return write.anyOwner === true;
   const unclaimed = !live.metadata.labels?.[labelKeys.ownerName] && !live.metadata.ownerReferences;
   return write.op === 'secret' && write.takeOver === true && place.cluster !== undefined && unclaimed;
 }

@@ -62,7 +62,8 @@ export async function consult(
   };
   const { value: observed, failure } = await reader.attempt(observing());
   if (failure?.cause === 'refused') return done(report('ReadError', failure.message), { failed: true });
-  if (failure) return done(handler.leads ? report('TargetClusterUnavailable', failure.message) : { steps: [] });
+  const tells = handler.leads === true || failure?.cause === 'unreachable';
+  if (failure) return done(tells ? report('TargetClusterUnavailable', failure.message) : { steps: [] });
   if (resting === 'unprotected') return done({ steps: resumed });
   const plan = handler.decide(observed, now);
   return done({ ...plan, steps: [...resumed, ...plan.steps] }, { observed, parsedStatus: subject.status });

@@ -48,8 +48,8 @@ export type Write = Child &
     | { op: 'create'; body: Body }
     /** A merge patch of an existing child, which also gets our labels if it lacks them. */
     | { op: 'patch'; patch: object }
-    /** Deletes the child, if it is ours. With `foreground`, it stays until its pods are gone. */
-    | { op: 'delete'; foreground?: boolean }
+    /** Deletes the child, if it is ours or `anyOwner` is set. With `foreground`, it stays until its pods are gone. */
+    | { op: 'delete'; foreground?: boolean; anyOwner?: boolean }
     | {
         /** Makes a Secret hold exactly these keys. */
         op: 'secret';
@@ -70,6 +70,8 @@ export interface Step<Status = object> {
   /** The `sub_reconciler` label of the metrics. */
   name: string;
   writes?: Write[];
+  /** The steps whose writes have to be made first. If one of them fails, this step is left out. */
+  after?: string[];
   /** Stored in place of the step's outcome when a write fails. The cause is appended to its message. */
   onError?: Verdict;
   status?: StatusChange<Status>;

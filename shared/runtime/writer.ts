@@ -31,7 +31,7 @@ export class ChildWriter {
 
   /** Makes the writes that change something, and tells whether there were any. */
   async write(steps: Step[]): Promise<boolean> {
-    const live = steps.filter(({ name }) => !this.failed.has(name));
+    const live = steps.filter((step) => this.stands(step));
     const work = await Promise.all(live.map(async (step) => ({ step, changes: await this.#changesOf(step) })));
     const due = work.filter(({ changes }) => changes.length > 0);
     if (due.length === 0) return false;
@@ -41,11 +41,17 @@ export class ChildWriter {
     const written = new Set<string>();
     for (const { step, changes } of due) {
       const keys = changes.map(({ at }) => JSON.stringify(at));
-      if (keys.some((key) => written.has(key))) continue;
+      const early = due.some((other) => step.after?.includes(other.step.name));
+      if (early || !this.stands(step) || keys.some((key) => written.has(key))) continue;
       for (const key of keys) written.add(key);
       await this.#sendAll(step, changes);
     }
     return true;
+  }
+
+  /** Whether neither a step nor one that it comes after has failed. */
+  stands({ name, after = [] }: Step): boolean {
+    return ![name, ...after].some((each) => this.failed.has(each));
   }
 
   /** Whether the resource has changed since a child was last written, which may have made that write a stale one. */

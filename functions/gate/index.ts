@@ -1,0 +1,8 @@
+import { handler } from '#shared/runtime/handler.ts';
+import { neutronShape } from '#shared/runtime/shapes.ts';
+import { defineFunction } from '#shared/runtime/target.ts';
+import { decide } from './decide.ts';
+import { observe } from './observe.ts';
+
+/** Judges the requested release and image, and writes the verdict to `status.admission`. */
+export default defineFunction('gate', [handler({ name: 'Gate', ...neutronShape, observe, decide })]);

@@ -1,0 +1,92 @@
+import { findCondition, type Verdict, verdict } from '#shared/api/conditions.ts';
+import { apiEndpoint, childNames } from '#shared/api/names.ts';
+import type { Revision } from '#shared/api/status.ts';
+import { servable } from '#shared/pods/database.ts';
+import { vpaStep } from '#shared/pods/vpa.ts';
+import type { NeutronPlan, NeutronStep } from '#shared/runtime/shapes.ts';
+import { deploymentWrite } from './deployment.ts';
+import type { Observed } from './observe.ts';
+import { hpaStep, scalables } from './scaling.ts';
+import { serviceWrites } from './service.ts';
+
+const WORKERS = ['periodic-workers', 'ovn-maintenance-worker'] as const;
+
+/** The image and the config come from `status.serving` alone; size, placement and credentials follow at once. */
+export function decide(observed: Observed): NeutronPlan {
+  const { neutron, vpas } = observed;
+  const serving = servable(neutron.status);
+  // Until `serving` is the outcome of this generation, what the pods run says nothing about it.
+  const stamp = (step: NeutronStep): NeutronStep => ({
+    ...step,
+    after: ['Hold'],
+    conditions: step.conditions?.map((each) => ({ ...each, observedGeneration: serving?.generation })),
+  });
+  return {
+    steps: [
+      ...(serving ? [apiStep(observed, serving), workersStep(observed, serving)].map(stamp) : [waitingStep(observed)]),
+      hpaStep(neutron),
+      vpaStep('VPA', { kind: 'Neutron', name: neutron.name }, scalables(neutron), vpas),
+    ],
+  };
+}
+
+/** Conditions that are there already, such as the reference operator's, stand: their pods still run. */
+function waitingStep({ neutron: { status } }: Observed): NeutronStep {
+  const waiting = [
+    verdict('DeploymentReady', 'WaitingForDeployment', 'Waiting for the database schema'),
+    verdict('WorkersReady', 'WaitingForWorkers', 'Waiting for the database schema'),
+  ];
+  return { name: 'Deployment', conditions: waiting.filter(({ type }) => !findCondition(status, type)) };
+}
+
+function apiStep(observed: Observed, serving: Revision): NeutronStep {
+  const { neutron, deployments, priorityClassProblems: problems } = observed;
+  if (problems.api)
+    return { name: 'Deployment', conditions: [verdict('DeploymentReady', 'PriorityClassNotFound', problems.api)] };
+  const condition = apiCondition(observed);
+  return {
+    name: 'Deployment',
+    writes: [deploymentWrite(neutron, 'api', serving, deployments.api), ...serviceWrites(neutron)],
+    onError: verdict('DeploymentReady', 'ApplyError', "Cannot write the API's Deployment, Service or budget"),
+    conditions: [condition],
+    status: condition.status === 'True' ? { endpoint: apiEndpoint(neutron) } : {},
+  };
+}
+
+function apiCondition({ neutron: { name, status }, deployments: { api } }: Observed): Verdict {
+  if (status.hold?.stopApi) {
+    return verdict('DeploymentReady', 'StoppedForRepair', `OVNRepair ${status.hold.repair} has stopped the API`);
+  }
+  if (!api?.available) return verdict('DeploymentReady', 'WaitingForDeployment', `Deployment ${name} is not available`);
+  if (status.upgradePhase === 'RollingUpdate' && !api.rolledOut) {
+    return verdict('DeploymentReady', 'WaitingForDeployment', `Deployment ${name} is rolling out`);
+  }
+  return verdict('DeploymentReady', 'DeploymentReady', `Deployment ${name} is available`);
+}
+
+function workersStep(observed: Observed, serving: Revision): NeutronStep {
+  const { neutron, deployments, priorityClassProblems: problems } = observed;
+  if (problems.workers)
+    return { name: 'Workers', conditions: [verdict('WorkersReady', 'PriorityClassNotFound', problems.workers)] };
+  return {
+    name: 'Workers',
+    writes: WORKERS.map((component) => deploymentWrite(neutron, component, serving, deployments[component])),
+    onError: verdict('WorkersReady', 'ApplyError', "Cannot write a worker's Deployment"),
+    conditions: [workersCondition(observed)],
+  };
+}
+
+function workersCondition({ neutron: { name, status }, deployments }: Observed): Verdict {
+  if (status.hold?.stopApi) {
+    return verdict(
+      'WorkersReady',
+      'StoppedForRepair',
+      `OVNRepair ${status.hold.repair} has stopped the maintenance worker`,
+    );
+  }
+  if (WORKERS.every((component) => deployments[component]?.available)) {
+    return verdict('WorkersReady', 'WorkersReady', 'Both worker Deployments are available');
+  }
+  const names = WORKERS.map((component) => childNames.deployment(name, component));
+  return verdict('WorkersReady', 'WaitingForWorkers', `Waiting for Deployments ${names.join(' and ')}`);
+}

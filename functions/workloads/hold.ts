@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { verdict } from '#shared/api/conditions.ts';
+import { annotationKeys, childNames, type Component } from '#shared/api/names.ts';
+import { neutronStatus } from '#shared/api/status.ts';
+import { handler } from '#shared/runtime/handler.ts';
+import type { Plan, Write } from '#shared/runtime/plan.ts';
+
+/** The Deployments that write to the Northbound database, and so stop for a repair. */
+export const STOPPED_FOR_REPAIR: readonly Component[] = ['api', 'ovn-maintenance-worker'];
+
+const replicas = z.number().int().positive().optional().catch(undefined);
+const sized = z.object({ replicas }).catch({});
+
+/** Parses whatever is stored, so that no mistake in the spec can keep the API down. */
+const sizes = z.object({
+  deployment: sized,
+  autoscaling: z.object({ minReplicas: replicas }).catch({}),
+  workers: z.object({ deployment: sized }).catch({ deployment: {} }),
+});
+
+export interface HoldObserved {
+  stop: boolean;
+  deployments: { name: string; stopped: boolean; floor: number }[];
+}
+
+/** Scales to zero while a hold asks for it, and back to the floor after: an HPA never scales up from zero. */
+export function decideHold({ stop, deployments }: HoldObserved): Plan {
+  const writes = deployments
+    .filter(({ stopped }) => stop || stopped)
+    .map(({ name, floor }): Write => {
+      const metadata = { annotations: { [annotationKeys.stopped]: stop ? 'true' : null } };
+      return { op: 'patch', kind: 'Deployment', name, patch: { metadata, spec: { replicas: stop ? 0 : floor } } };
+    });
+  const onError = verdict('DeploymentReady', 'ApplyError', 'Cannot scale a Deployment for a repair');
+  return { steps: writes.length > 0 ? [{ name: 'Hold', writes, onError }] : [] };
+}
+
+/** Apart from the rest of `workloads`, because it has to work under `spec.suspend` and on an unusable spec too. */
+export const holdHandler = handler({
+  name: 'Hold',
+  kind: 'Neutron',
+  spec: sizes,
+  status: neutronStatus.pick({ hold: true, serving: true }),
+  alsoWhen: ['suspended'],
+  async observe({ name, spec, status }, reader): Promise<HoldObserved> {
+    const found = (status.serving ? STOPPED_FOR_REPAIR : []).map(async (component) => {
+      const { metadata } = (await reader.child('Deployment', childNames.deployment(name, component))) ?? {};
+      const floor =
+        component === 'api'
+          ? (spec.autoscaling.minReplicas ?? spec.deployment.replicas)
+          : spec.workers.deployment.replicas;
+      const stopped = metadata?.annotations?.[annotationKeys.stopped] !== undefined;
+      return metadata ? [{ name: metadata.name, stopped, floor: floor ?? 3 }] : [];
+    });
+    return { stop: status.hold?.stopApi === true, deployments: (await Promise.all(found)).flat() };
+  },
+  decide: decideHold,
+});

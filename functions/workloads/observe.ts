@@ -1,0 +1,30 @@
+import { childNames, type Component, components } from '#shared/api/names.ts';
+import { type DeploymentFacts, deploymentFacts } from '#shared/pods/facts.ts';
+import { priorityClassProblem } from '#shared/pods/priority.ts';
+import { observeVpas, type VpaFacts } from '#shared/pods/vpa.ts';
+import type { Reader } from '#shared/runtime/reader.ts';
+import type { Neutron } from '#shared/runtime/shapes.ts';
+import { scalables } from './scaling.ts';
+
+export interface Observed {
+  neutron: Neutron;
+  deployments: Partial<Record<Component, DeploymentFacts>>;
+  priorityClassProblems: { api?: string; workers?: string };
+  vpas: VpaFacts;
+}
+
+/** Reads the Deployments once there is something to serve. The other children need no look before they are applied. */
+export async function observe(neutron: Neutron, reader: Reader): Promise<Observed> {
+  const { name, spec, status } = neutron;
+  const found = (status.serving ? components : []).map(async (component) => {
+    const object = await reader.child('Deployment', childNames.deployment(name, component));
+    return [component, object && deploymentFacts(object)] as const;
+  });
+  const [deployments, api, workers, vpas] = await Promise.all([
+    Promise.all(found),
+    priorityClassProblem(reader, spec.deployment.priorityClassName),
+    priorityClassProblem(reader, spec.workers.deployment.priorityClassName),
+    observeVpas(reader, { kind: 'Neutron', name }, scalables(neutron)),
+  ]);
+  return { neutron, deployments: Object.fromEntries(deployments), priorityClassProblems: { api, workers }, vpas };
+}

@@ -1,0 +1,22 @@
+/** The pod annotations whose change rolls a workload, by the credential that each is a digest of. */
+const annotationOf = {
+  database: 'neutron.c5c3.io/db-connection-hash',
+  serviceUser: 'neutron.c5c3.io/authtoken-hash',
+  transport: 'neutron.c5c3.io/transport-url-hash',
+  ovn: 'neutron.c5c3.io/ovn-client-hash',
+  nova: 'neutron.c5c3.io/nova-notifier-hash',
+  sharedSecret: 'neutron.c5c3.io/metadata-secret-hash',
+  tls: 'neutron.c5c3.io/tls-hash',
+};
+
+/** Salted digests of the credentials that a pod reads only at its start. */
+export type RollDigests = Partial<Record<keyof typeof annotationOf, string>>;
+
+/** The annotations of a pod template for these digests. */
+export function rollAnnotations(digests: Record<string, string | undefined> & RollDigests): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(annotationOf).flatMap(([credential, key]) =>
+      digests[credential] ? [[key, digests[credential]]] : [],
+    ),
+  );
+}
