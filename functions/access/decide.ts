@@ -1,0 +1,42 @@
+import { findCondition, type Verdict, verdict } from '#shared/api/conditions.ts';
+import type { NeutronPlan } from '#shared/runtime/shapes.ts';
+import type { Observed } from './observe.ts';
+import { policyStep } from './policy.ts';
+import type { ProbeResult } from './probe.ts';
+import { routeStep } from './route.ts';
+
+const RETRY_SECONDS = 10;
+
+/** Only a failing probe asks for a timer. A healthy API is probed again when its Deployment changes. */
+export function decide(observed: Observed, now: Date): NeutronPlan {
+  const { neutron, route, probe } = observed;
+  const deployment = findCondition(neutron.status, 'DeploymentReady');
+  // An answer speaks for the generation that the pods are of.
+  const health = { ...healthOf(probe), observedGeneration: deployment?.observedGeneration };
+  // A Service learns of a ready pod a moment after its Deployment does, so early retries come sooner.
+  const age = (now.getTime() - Date.parse(deployment?.lastTransitionTime ?? '')) / 1000 || RETRY_SECONDS;
+  return {
+    steps: [routeStep(neutron, route), policyStep(observed), { name: 'HealthCheck', conditions: [health] }],
+    wakeAfterSeconds:
+      probe && health.status === 'False' ? Math.min(RETRY_SECONDS, Math.max(1, Math.floor(age))) : undefined,
+  };
+}
+
+function healthOf(probe: ProbeResult | undefined): Verdict {
+  switch (probe?.outcome) {
+    case undefined:
+      return verdict('NeutronAPIReady', 'EndpointNotReady', 'The API has no ready pod');
+    case 'unresolved':
+      return verdict('NeutronAPIReady', 'EndpointNotReady', "The API's Service does not resolve to a pod");
+    case 'timeout':
+      return verdict('NeutronAPIReady', 'HealthCheckTimeout', 'The API did not answer in 10 s');
+    case 'refused':
+      return verdict('NeutronAPIReady', 'ConnectionFailed', 'The API refused the connection');
+    case 'failed':
+      return verdict('NeutronAPIReady', 'HealthCheckFailed', `The API could not be probed: ${probe.cause}`);
+    case 'answered':
+      return probe.status >= 200 && probe.status < 300
+        ? verdict('NeutronAPIReady', 'APIHealthy', 'The API answers')
+        : verdict('NeutronAPIReady', 'APIUnhealthy', `The API answered with HTTP ${probe.status}`);
+  }
+}

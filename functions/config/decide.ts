@@ -1,0 +1,86 @@
+import { type Verdict, verdict } from '#shared/api/conditions.ts';
+import type { Digests } from '#shared/api/status.ts';
+import { transportStep } from '#shared/config/broker.ts';
+import { configMapName, configMapWrites } from '#shared/config/config-map.ts';
+import { extraConfigStep } from '#shared/config/extra-config.ts';
+import type { NeutronPlan, NeutronStep } from '#shared/runtime/shapes.ts';
+import { connectionStep, passwordsStep } from './credentials.ts';
+import { egressPorts } from './egress.ts';
+import { renderFiles } from './files.ts';
+import type { Observed } from './observe.ts';
+import { ovnStep } from './ovn.ts';
+import { databaseTarget } from './sources.ts';
+
+/** Each step goes ahead with what it has, so a missing Secret holds up only its own copy. */
+export function decide(observed: Observed): NeutronPlan {
+  const { neutron, broker, ovn, cache } = observed;
+  const { name, spec, status } = neutron;
+  const rendered =
+    cache.problem === undefined ? ovn.addresses && renderFiles(spec, ovn.addresses, cache.servers) : cache;
+  const files = rendered && 'files' in rendered ? rendered.files : undefined;
+  return {
+    steps: [
+      {
+        name: 'Secrets',
+        conditions: [secretsReady(observed, rendered?.problem)],
+        status: { digests: digestsOf(observed) },
+      },
+      connectionStep(observed),
+      transportStep(name, broker),
+      passwordsStep(observed),
+      ovnStep(name, ovn),
+      ...(files ? [configStep(observed, files)] : []),
+      extraConfigStep('Neutron', spec.extraConfig, status),
+    ],
+  };
+}
+
+function secretsReady({ sources, broker }: Observed, configProblem: string | undefined): Verdict {
+  if (sources.store) return verdict('SecretsReady', sources.store.reason, sources.store.message);
+  const checks = [
+    ['WaitingForDBCredentials', sources.database],
+    ['WaitingForServiceUserCredentials', sources.serviceUser],
+    ['WaitingForNovaNotifierCredentials', sources.nova],
+    ['WaitingForMessagingCredentials', broker.problem],
+    ['ConfigError', configProblem],
+  ] as const;
+  for (const [reason, problem] of checks) if (problem) return verdict('SecretsReady', reason, problem);
+  return verdict('SecretsReady', 'SecretsAvailable', 'All credentials are available');
+}
+
+/** A credential that has gone missing keeps its last digest: pods rolled now could not start. */
+function digestsOf({ neutron: { spec, status }, digests }: Observed): Digests {
+  const present = Object.fromEntries(Object.entries(digests).filter(([, digest]) => digest !== undefined));
+  const { serving, digests: last } = status;
+  const mountsTls = Boolean(serving?.database.tls ?? serving?.brokerCa);
+  const needsNova = Boolean(spec.nova ?? serving?.nova);
+  return { ...last, nova: needsNova ? last?.nova : undefined, tls: mountsTls ? last?.tls : undefined, ...present };
+}
+
+function configStep({ neutron, broker, ovn, cache, configMaps }: Observed, files: Record<string, string>): NeutronStep {
+  const { name, spec, status, generation } = neutron;
+  const promised = [status.config, status.serving, status.upgrade?.previous, status.migration?.revision];
+  const complete = broker.problem === undefined && cache.problem === undefined && ovn.addresses;
+  const config = complete
+    ? {
+        generation,
+        configMap: configMapName(name, files),
+        database: databaseTarget(neutron),
+        brokerCa: spec.messaging.tls?.caBundleSecretRef,
+        nova: spec.nova && true,
+        ownConnectionParameters: spec.extraConfig?.database?.connection_parameters === undefined ? undefined : true,
+        egressPorts: egressPorts(neutron, cache.servers, complete, broker.ports),
+      }
+    : undefined;
+  return {
+    name: 'Config',
+    writes: configMapWrites(
+      name,
+      files,
+      configMaps,
+      promised.map((each) => each?.configMap),
+    ),
+    onError: verdict('SecretsReady', 'ConfigError', 'Cannot write the ConfigMap'),
+    status: { config },
+  };
+}

@@ -1,0 +1,98 @@
+import { extraConfigProblems } from '#shared/api/owned-keys.ts';
+import type { NeutronSpec } from '#shared/api/spec/neutron.ts';
+import type { Account } from '#shared/api/spec/services.ts';
+import { lineBreaks, overlay, renderIni, type Sections } from '#shared/config/ini.ts';
+import { commonOptions, loggingFile, ovnOptions } from '#shared/config/options.ts';
+import { osloEscape } from '#shared/runtime/recipes.ts';
+import type { OvnAddresses } from './ovn.ts';
+
+const ML2_SECTIONS =
+  /^(ml2|ml2_type_(flat|geneve|gre|vlan|vxlan)|ovn|ovn_nb_global|ovs|ovs_driver|securitygroup|sriov_driver)$/;
+
+/** The files of the ConfigMap, or why they must not be rendered. */
+export function renderFiles(
+  spec: NeutronSpec,
+  ovn: OvnAddresses,
+  cacheServers: string[],
+): { files: Record<string, string>; problem?: never } | { problem: string } {
+  const ours = { ...serverOptions(spec, cacheServers), ...ml2Options(ovn) };
+  const problems = [...extraConfigProblems('Neutron', spec.extraConfig), ...lineBreaks(ours)];
+  if (problems.length > 0) return { problem: problems.join('; ') };
+  const sections = Object.entries(overlay(ours, spec.extraConfig));
+  const file = (ml2: boolean): string =>
+    renderIni(Object.fromEntries(sections.filter(([name]) => ML2_SECTIONS.test(name) === ml2)));
+  return {
+    files: {
+      'neutron.conf': file(false),
+      'ml2_conf.ini': file(true),
+      'uwsgi.ini': renderIni({ uwsgi: { 'start-time': '%t' } }),
+      ...loggingFile(spec.logging),
+    },
+  };
+}
+
+function serverOptions(spec: NeutronSpec, cacheServers: string[]): Sections {
+  const common = commonOptions(spec.logging, spec.messaging);
+  const notifiesNova = String(spec.nova !== undefined);
+  return {
+    ...common,
+    DEFAULT: {
+      ...common.DEFAULT,
+      api_paste_config: '/var/lib/openstack/etc/neutron/api-paste.ini',
+      auth_strategy: 'keystone',
+      core_plugin: 'ml2',
+      service_plugins: 'ovn-router',
+      dhcp_agent_notification: 'false',
+      dns_domain: 'cobaltcore.local.',
+      rpc_workers: '0',
+      rpc_state_report_workers: '0',
+      use_stderr: 'true',
+      notify_nova_on_port_data_changes: notifiesNova,
+      notify_nova_on_port_status_changes: notifiesNova,
+    },
+    // The real URL comes from the environment, which wins.
+    database: { connection: 'mysql+pymysql://placeholder' },
+    keystone_authtoken: {
+      ...login(spec, spec.serviceUser, spec.region),
+      www_authenticate_uri: osloEscape(spec.keystonePublicEndpoint ?? spec.keystoneEndpoint),
+      memcached_servers: osloEscape(cacheServers.join(',')),
+      http_connect_timeout: '10',
+    },
+    nova: spec.nova
+      ? { ...login(spec, spec.nova.serviceUser, spec.nova.region), endpoint_type: 'internal', timeout: '60' }
+      : {},
+  };
+}
+
+/** A name is text, so a `$` in it is escaped. In `extraConfig` it is not: there, users may mean a substitution. */
+function login({ keystoneEndpoint }: NeutronSpec, account: Account, region = ''): Record<string, string> {
+  return {
+    auth_type: 'password',
+    auth_url: osloEscape(keystoneEndpoint),
+    username: osloEscape(account.username),
+    project_name: osloEscape(account.projectName),
+    user_domain_name: osloEscape(account.userDomainName),
+    project_domain_name: osloEscape(account.projectDomainName),
+    region_name: osloEscape(region),
+  };
+}
+
+function ml2Options({ northbound, southbound }: OvnAddresses): Sections {
+  return {
+    ml2: {
+      mechanism_drivers: 'ovn',
+      type_drivers: 'geneve,flat',
+      tenant_network_types: 'geneve',
+      extension_drivers: 'port_security,dns_domain_ports,tag_ports_during_bulk_creation',
+    },
+    ml2_type_flat: { flat_networks: '*' },
+    ml2_type_geneve: { max_header_size: '38', vni_ranges: '1:65536' },
+    securitygroup: { enable_security_group: 'true' },
+    ovn: {
+      ...ovnOptions('nb', northbound),
+      ...ovnOptions('sb', southbound),
+      ovn_l3_scheduler: 'leastloaded',
+      ovn_metadata_enabled: 'true',
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import type { ReasonOf } from '#shared/api/conditions.ts';
+import type { NeutronSpec } from '#shared/api/spec/neutron.ts';
+import type { DatabaseTarget } from '#shared/api/status.ts';
+import { keyOf, missingSecret, type SecretKeys } from '#shared/config/secrets.ts';
+import { hasCode } from '#shared/kube/errors.ts';
+import { isReady } from '#shared/kube/object.ts';
+import type { Reader } from '#shared/runtime/reader.ts';
+import type { Neutron } from '#shared/runtime/shapes.ts';
+
+const DEFAULT_STORE = { kind: 'ClusterSecretStore', name: 'openbao-cluster-store' } as const;
+
+/** What is wrong with each source of credentials; a sound one is unset. */
+export interface SourceProblems {
+  store?: { reason: ReasonOf<'SecretsReady'>; message: string };
+  database?: string;
+  serviceUser?: string;
+  nova?: string;
+}
+
+/** The database that the spec names. */
+export function databaseTarget({ namespace, spec: { database } }: Neutron): DatabaseTarget {
+  const { clusterRef, host = '', port, tls } = database;
+  return {
+    host: clusterRef ? `${clusterRef.name}.${namespace}.svc` : host,
+    port,
+    name: database.database,
+    tls:
+      tls && tls.mode !== 'disabled'
+        ? { mode: tls.mode, caSecret: tls.caBundleSecretRef.name, clientSecret: tls.clientCertSecretRef.name }
+        : undefined,
+  };
+}
+
+/** The certificates that a connection to a database mounts. */
+export function certificatesOf({ tls }: DatabaseTarget): SecretKeys[] {
+  if (!tls) return [];
+  return [
+    { name: tls.caSecret, keys: ['ca.crt'] },
+    { name: tls.clientSecret, keys: ['tls.crt', 'tls.key'] },
+  ];
+}
+
+/** Checks the secret store and the user's Secrets, apart from the broker's. */
+export async function observeSources(neutron: Neutron, reader: Reader): Promise<SourceProblems> {
+  const { spec } = neutron;
+  const login = { name: spec.database.secretRef.name, keys: ['username', 'password'] };
+  const [store, database, serviceUser, nova] = await Promise.all([
+    storeProblem(spec, reader),
+    missingSecret(reader, login, ...certificatesOf(databaseTarget(neutron))),
+    missingSecret(reader, keyOf(spec.serviceUser.secretRef)),
+    missingSecret(reader, keyOf(spec.nova?.serviceUser.secretRef)),
+  ]);
+  return { store, database, serviceUser, nova };
+}
+
+/** A store is required if the spec names one, or if the default one exists. Otherwise plain Secrets do. */
+async function storeProblem({ secretStoreRef }: NeutronSpec, reader: Reader): Promise<SourceProblems['store']> {
+  const { kind, name } = secretStoreRef ?? DEFAULT_STORE;
+  if (kind === 'ClusterSecretStore' && reader.settings.namespaces.length > 0) {
+    const message = `The operator is limited to namespaces and cannot read ${kind} "${name}"; name a SecretStore`;
+    return secretStoreRef && { reason: 'ClusterSecretStoreUnsupported', message };
+  }
+  const store = await reader.get(kind, name).catch((error: unknown) => {
+    // A target cluster's credentials may be limited to namespaces too.
+    if (secretStoreRef || !hasCode(error, 403)) throw error;
+  });
+  if (store ? isReady(store) : !secretStoreRef) return undefined;
+  return { reason: 'SecretStoreNotReady', message: `${kind} "${name}" ${store ? 'is not Ready' : 'does not exist'}` };
+}

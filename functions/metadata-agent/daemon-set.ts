@@ -1,0 +1,115 @@
+import type { V1Container, V1DaemonSetSpec, V1SecurityContext } from '@kubernetes/client-node';
+import { appLabels, childNames, selectorLabels } from '#shared/api/names.ts';
+import { resourceDefaults, withDefaultResources } from '#shared/api/spec/resources.ts';
+import type { Wire } from '#shared/kube/object.ts';
+import {
+  caBundle,
+  container,
+  type Mount,
+  paths,
+  readOnly,
+  scratch,
+  secretEnv,
+  secretKeys,
+} from '#shared/pods/container.ts';
+import { resolveImage } from '#shared/pods/image.ts';
+import { unlessEmpty } from '#shared/pods/job-pod.ts';
+import { rollAnnotations } from '#shared/pods/roll.ts';
+import type { Write } from '#shared/runtime/plan.ts';
+import type { Chassis } from './chassis.ts';
+import { AGENT_FILE } from './files.ts';
+import type { Agent, Observed } from './observe.ts';
+import { WAIT_FOR_CHASSIS } from './wait-for-chassis.ts';
+
+const COMPONENT = 'metadata-agent';
+
+/** The agent makes network namespaces on the node. */
+const privileged: V1SecurityContext = {
+  privileged: true,
+  allowPrivilegeEscalation: true,
+  runAsUser: 0,
+  runAsNonRoot: false,
+  readOnlyRootFilesystem: true,
+};
+
+/** Makes the DaemonSet run on the chassis's nodes. */
+export function daemonSetWrite(observed: Observed, chassis: Chassis, configMap: string): Write {
+  const { agent, digests } = observed;
+  const app = { kind: 'NeutronMetadataAgent', name: agent.name } as const;
+  const labels = appLabels(app, COMPONENT);
+  const mounts = mountsOf(agent, chassis, configMap);
+  const spec: Wire<V1DaemonSetSpec> = {
+    selector: { matchLabels: selectorLabels(app, COMPONENT) },
+    updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 1 } },
+    template: {
+      metadata: { labels, annotations: rollAnnotations(digests) },
+      spec: {
+        hostNetwork: true,
+        dnsPolicy: 'ClusterFirstWithHostNet',
+        terminationGracePeriodSeconds: 30,
+        securityContext: { seccompProfile: { type: 'RuntimeDefault' } },
+        nodeSelector: unlessEmpty(chassis.nodeSelector),
+        tolerations: unlessEmpty(chassis.tolerations),
+        volumes: mounts.map(({ volume }) => volume),
+        ...containersOf(observed, chassis, mounts),
+      },
+    },
+  };
+  return {
+    op: 'apply',
+    kind: 'DaemonSet',
+    name: childNames.daemonSet(agent.name),
+    body: { metadata: { labels }, spec },
+  };
+}
+
+function containersOf(
+  { agent: { name, spec }, pullPolicy }: Observed,
+  chassis: Chassis,
+  mounts: Mount[],
+): Record<'initContainers' | 'containers', Wire<V1Container>[]> {
+  const image = resolveImage(spec.image, pullPolicy);
+  const resources = withDefaultResources(spec.resources, resourceDefaults.agent);
+  const init = container(image, {
+    name: 'wait-for-chassis',
+    command: ['/bin/sh', '-c', WAIT_FOR_CHASSIS],
+    env: [{ name: 'OVN_SB_CONNECTION', value: chassis.southbound }],
+    mounts: mounts.filter(({ mount }) => mount.name === 'run-ovs' || mount.name === 'ovn-tls'),
+    resources,
+  });
+  const transport = secretEnv('OS_DEFAULT__TRANSPORT_URL', childNames.transport(name), secretKeys.transport);
+  const shared = secretEnv(
+    'OS_DEFAULT__METADATA_PROXY_SHARED_SECRET',
+    childNames.agentPasswords(name),
+    secretKeys.sharedSecret,
+  );
+  const main = container(image, {
+    name: COMPONENT,
+    command: ['neutron-ovn-metadata-agent', '--config-file', `${paths.config}/${AGENT_FILE}`],
+    env: [...(spec.messaging ? [transport] : []), ...(spec.novaMetadata?.sharedSecretRef ? [shared] : [])],
+    mounts,
+    resources,
+  });
+  const exec = { command: ['test', '-S', `${paths.state}/metadata_proxy`] };
+  const readinessProbe = { exec, initialDelaySeconds: 5, periodSeconds: 5, timeoutSeconds: 5 };
+  return { initContainers: [init], containers: [{ ...main, securityContext: privileged, readinessProbe }] };
+}
+
+function mountsOf({ spec }: Agent, { clientSecret }: Chassis, configMap: string): Mount[] {
+  const host = (name: string, path: string, mountPropagation?: string): Mount => ({
+    volume: { name, hostPath: { path, type: 'DirectoryOrCreate' } },
+    mount: { name, mountPath: path, mountPropagation },
+  });
+  const novaCa = spec.novaMetadata?.caBundleSecretRef;
+  const brokerCa = spec.messaging?.tls?.caBundleSecretRef;
+  return [
+    host('run-ovs', '/run/openvswitch'),
+    host('run-netns', '/run/netns', 'Bidirectional'),
+    readOnly('config', paths.config, { configMap: { name: configMap } }),
+    readOnly('ovn-tls', paths.ovnTls, { secret: { secretName: clientSecret } }),
+    scratch('state', paths.state),
+    scratch('tmp', '/tmp'),
+    ...(novaCa ? [caBundle('nova-metadata-ca', paths.novaCa, novaCa)] : []),
+    ...(brokerCa ? [caBundle('rabbitmq-ca', paths.brokerCa, brokerCa)] : []),
+  ];
+}

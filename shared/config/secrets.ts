@@ -1,0 +1,65 @@
+import { createHmac } from 'node:crypto';
+import { hasCode } from '../kube/errors.ts';
+import { isReady, type KubeObject, secretValue } from '../kube/object.ts';
+import type { Reader } from '../runtime/reader.ts';
+
+/** Some keys of a Secret beside the children. */
+export interface SecretKeys {
+  name: string;
+  keys: string[];
+}
+
+/** One key, as a spec refers to it. */
+export function keyOf(ref: { name: string; key: string } | undefined): SecretKeys | undefined {
+  return ref && { name: ref.name, keys: [ref.key] };
+}
+
+/** What the first of these Secrets that is incomplete lacks. An empty value passes. */
+export async function missingSecret(
+  reader: Reader,
+  ...wanted: (SecretKeys | undefined)[]
+): Promise<string | undefined> {
+  const problems = wanted.map(async (each) => {
+    if (!each) return undefined;
+    const secret = await reader.get('Secret', each.name);
+    const where = `Secret ${reader.home.namespace}/${each.name}`;
+    if (!secret) return `${where} does not exist${await externalSecretHint(reader, each.name)}`;
+    const absent = each.keys.find((key) => !secretValue(secret, key));
+    return absent && `${where} has no key "${absent}"`;
+  });
+  return (await Promise.all(problems)).find(Boolean);
+}
+
+async function externalSecretHint(reader: Reader, name: string): Promise<string> {
+  try {
+    const external = await reader.get('ExternalSecret', name);
+    if (!external) return '';
+    return isReady(external) ? ', although its ExternalSecret is Ready' : ': its ExternalSecret is not Ready';
+  } catch (error) {
+    if (hasCode(error, 403)) return '';
+    throw error;
+  }
+}
+
+/** A digest of secret values that is no use against another resource's; undefined if there are none, or one is absent. */
+export function saltedDigest(salt: string, values: (Buffer | undefined)[]): string | undefined {
+  if (values.length === 0 || values.includes(undefined)) return undefined;
+  const encoded = values.map((value) => value?.toString('base64')).join();
+  return createHmac('sha256', salt).update(encoded).digest('hex');
+}
+
+/** The values of some keys of a Secret. */
+export function valuesOf(secret: KubeObject | undefined, ...keys: string[]): (Buffer | undefined)[] {
+  return keys.map((key) => secretValue(secret, key));
+}
+
+/** The values of these keys, in order. */
+export async function readValues(
+  reader: Reader,
+  ...wanted: (SecretKeys | undefined)[]
+): Promise<(Buffer | undefined)[]> {
+  const values = wanted.map(async (each) =>
+    each ? valuesOf(await reader.get('Secret', each.name), ...each.keys) : [],
+  );
+  return (await Promise.all(values)).flat();
+}
