@@ -1,6 +1,7 @@
-import { migrationUnderway, neutronStatus } from '#shared/api/status.ts';
 import type { ConditionType } from '#shared/api/conditions.ts';
+import { migrationUnderway, neutronStatus } from '#shared/api/status.ts';
 import { type KubeObject, valueAt } from '#shared/kube/object.ts';
+import { deploymentFacts, jobFacts, podFacts } from '#shared/pods/facts.ts';
 
 /** One part of an object. A change to the object matters only if it changes the value of such a part. */
 export type Aspect = (object: KubeObject) => unknown;
@@ -10,8 +11,6 @@ const items = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 function conditionIn(holder: unknown, type: string): unknown {
   return items(valueAt(holder, 'conditions')).find((condition) => valueAt(condition, 'type') === type);
 }
-
-const isTrue = (holder: unknown, type: string): boolean => valueAt(conditionIn(holder, type), 'status') === 'True';
 
 /** The values at dotted paths. */
 export function fields(...paths: string[]): Aspect {
@@ -45,7 +44,7 @@ export const spec = fields('spec');
 export const everyChange = fields('metadata.resourceVersion');
 export const deletion = fields('metadata.deletionTimestamp', 'metadata.finalizers');
 export const ownership = fields('metadata.deletionTimestamp', 'metadata.labels', 'metadata.ownerReferences');
-export const ready: Aspect = (object) => isTrue(object.status, 'Ready');
+export const ready: Aspect = (object) => valueAt(conditionIn(object.status, 'Ready'), 'status') === 'True';
 
 /** A neighbour's status without its conditions, whose times and messages are noise. */
 export const published: Aspect = (object) => Object.assign({}, object.status, { conditions: undefined });
@@ -57,29 +56,17 @@ const migrationFields = neutronStatus.pick({ upgradePhase: true, migration: true
 
 export const migrating: Aspect = (object) => migrationUnderway(migrationFields.safeParse(object.status).data ?? {});
 
-/** Whether a Deployment is available, and whether it is rolled out. The counts on the way there are noise. */
-export const rollout: Aspect = (object) => {
-  const count = (name: string): number => Number(valueAt(object, 'status', name) ?? 0);
-  const wanted = Number(valueAt(object, 'spec', 'replicas') ?? 1);
-  if (count('observedGeneration') < (object.metadata.generation ?? 0)) return [false, false];
-  const rolledOut = ['replicas', 'updatedReplicas', 'readyReplicas'].every((name) => count(name) === wanted);
-  return [isTrue(object.status, 'Available'), rolledOut];
-};
+/** A workload's progress, by the very facts that functions decide on. The counts on the way there are noise. */
+function facts<Facts>(read: (object: KubeObject) => Facts, ...keys: (keyof Facts)[]): Aspect {
+  return (object) => {
+    const all = read(object);
+    return keys.map((key) => all[key]);
+  };
+}
 
-export const jobProgress: Aspect = (object) => [
-  isTrue(object.status, 'Complete'),
-  isTrue(object.status, 'Failed'),
-  valueAt(object, 'spec', 'suspend') === true,
-];
-
-/** Whether a pod has started, and whether it has ended. */
-export const podProgress: Aspect = (object) => {
-  const phase = valueAt(object, 'status', 'phase') ?? 'Pending';
-  const initStarted = items(valueAt(object, 'status', 'initContainerStatuses')).some(
-    (container) => valueAt(container, 'state', 'running') ?? valueAt(container, 'state', 'terminated'),
-  );
-  return [phase !== 'Pending' || initStarted, phase === 'Succeeded' || phase === 'Failed'];
-};
+export const rollout = facts(deploymentFacts, 'available', 'rolledOut');
+export const jobProgress = facts(jobFacts, 'suspended', 'end');
+export const podProgress = facts(podFacts, 'started', 'ended', 'controller');
 
 /** What each parent of an HTTPRoute says about accepting it. */
 export const acceptance: Aspect = (object) =>

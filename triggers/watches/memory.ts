@@ -8,9 +8,18 @@ import type { Interests } from '../routes.ts';
 
 const DIGEST_LENGTH = 11;
 
+/** Every change matters to an object that an aspect cannot read, and the watch goes on. */
+function valueOf(aspect: Aspect, object: KubeObject): unknown {
+  try {
+    return aspect(object);
+  } catch {
+    return object.metadata.resourceVersion;
+  }
+}
+
 /** A short digest of some aspects of an object. The API server orders keys the same way each time. */
 export function digest(object: KubeObject, aspects: Aspect[]): string {
-  const values = JSON.stringify([object.metadata.uid, aspects.map((aspect) => aspect(object))]);
+  const values = JSON.stringify([object.metadata.uid, aspects.map((aspect) => valueOf(aspect, object))]);
   return hash('sha256', values, 'base64').slice(0, DIGEST_LENGTH);
 }
 

@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { annotationKeys } from '#shared/api/names.ts';
+import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
+import { neutronStatus } from '#shared/api/status.ts';
+import { functionNames } from '#shared/runtime/protocol.ts';
+import { readRoutes, subjectRoutes } from './routes.ts';
+import { Memory } from './watches/memory.ts';
+
+const ALL = [...functionNames];
+
+/** The functions that it matters to when an object goes from one state to another. */
+function concerned(kind, before, after) {
+  const memory = new Memory({ cluster: '', kind, namespace: '' }, subjectRoutes[kind] ?? readRoutes[kind].interests);
+  const object = (state, resourceVersion) => ({
+    ...state,
+    metadata: { name: 'a', uid: 'u', generation: 1, resourceVersion, ...state.metadata },
+  });
+  memory.note('ADDED', object(before, '1'));
+  const { concerns } = memory.note('MODIFIED', object(after, '2'));
+  return ALL.filter((name) => concerns.includes(name));
+}
+
+const condition = (type, status, message = '') => ({ conditions: [{ type, status, message }] });
+const annotated = (key) => ({ metadata: { annotations: { [key]: 'true' } } });
+
+test.each([
+  ['a new generation', {}, { metadata: { generation: 2 } }, ALL.slice(1, -1)],
+  ['a finalizer', {}, { metadata: { finalizers: ['x'] } }, ALL],
+  ['the retain annotation', {}, annotated(annotationKeys.retainDatabase), ['finalizer', 'upgrade']],
+  ['the check annotation', {}, annotated(CHECK_ANNOTATION), ['ovn-sync']],
+  ['the Job totals', {}, annotated(annotationKeys.jobTotals), []],
+  ['Ready', {}, { status: condition('Ready', 'True') }, []],
+  ['a hold', {}, { status: { hold: {} } }, ['upgrade', 'workloads', 'ovn-sync']],
+  ['a start', {}, { status: { upgradePhase: 'Expanding' } }, ['gate', 'upgrade', 'ovn-sync']],
+  ['the next phase', { status: { upgradePhase: 'Expanding' } }, { status: { upgradePhase: 'Migrating' } }, ['upgrade']],
+  ['a status of the wrong shape', {}, { status: 'nonsense' }, []],
+  ['SecretsReady', {}, { status: condition('SecretsReady', 'True') }, ['config', 'upgrade']],
+  [
+    'its wording',
+    { status: condition('SecretsReady', 'False') },
+    { status: condition('SecretsReady', 'False', 'x') },
+    ['config'],
+  ],
+])('on a Neutron, %s wakes only those who read it', (_, before, after, expected) => {
+  expect(concerned('Neutron', before, after)).toEqual(expected);
+});
+
+test("every field of a Neutron's status wakes someone, apart from the runtime's own", () => {
+  const unrouted = Object.keys(neutronStatus.shape).filter(
+    (field) => concerned('Neutron', {}, { status: { [field]: 'x' } }).length === 0,
+  );
+  expect(unrouted).toEqual(['observedGeneration', 'conditions', 'pendingEvents', 'eventTotals']);
+});
+
+const template = { spec: { containers: [{ image: 'i' }] } };
+const job = (status) => ({ spec: { template }, status });
+const pod = (status) => ({ ...template, status });
+const deployment = (readyReplicas, updatedReplicas) => ({
+  spec: { replicas: 3, selector: {}, template },
+  status: { observedGeneration: 1, replicas: 3, readyReplicas, updatedReplicas, ...condition('Available', 'True') },
+});
+
+test.each([
+  ['Job', 'an active pod', job({}), job({ active: 1 }), []],
+  ['Job', 'its end', job({}), job(condition('Failed', 'True')), ALL],
+  ['Job', 'any change, if it cannot be read', {}, {}, ALL],
+  ['Pod', 'readiness', pod({ phase: 'Running' }), pod({ phase: 'Running', ...condition('Ready', 'True') }), []],
+  ['Pod', 'its end', pod({ phase: 'Running' }), pod({ phase: 'Failed' }), ALL],
+  ['Deployment', 'one more updated pod', deployment(3, 1), deployment(3, 2), []],
+  ['Deployment', 'one more ready pod', deployment(1, 3), deployment(2, 3), ['access']],
+  ['Deployment', 'the last ready pod', deployment(2, 1), deployment(3, 1), ['upgrade', 'workloads', 'access']],
+  ['Deployment', 'the end of the rollout', deployment(3, 2), deployment(3, 3), ['upgrade', 'workloads']],
+  ['CronJob', 'a run', {}, { status: { lastScheduleTime: 'x' } }, []],
+  ['HorizontalPodAutoscaler', 'a new measurement', {}, { status: { currentMetrics: [] } }, []],
+  ['HTTPRoute', 'acceptance', {}, { status: { parents: [condition('Accepted', 'True')] } }, ALL],
+  ['MariaDB', 'readiness', {}, { status: condition('Ready', 'True') }, ALL],
+  ['ExternalSecret', 'a refresh', {}, { status: { refreshTime: 'x' } }, []],
+])('of a %s, %s matters to the right readers', (kind, _, before, after, expected) => {
+  expect(concerned(kind, before, after)).toEqual(expected);
+});
