@@ -13,7 +13,7 @@ import { decideSchedule } from './schedule/decide.ts';
 import { observeSchedule } from './schedule/observe.ts';
 
 /** Compares Neutron's database with OVN's, on a schedule or on request, and drives repairs. */
-export const ovnSync = defineFunction('ovn-sync', [
+export default defineFunction('ovn-sync', [
   handler({
     ...neutronShape,
     name: 'OVNDBSync',
