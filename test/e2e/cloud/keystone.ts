@@ -28,6 +28,7 @@ key_repository = /tmp/keys
 `;
 
 // Bootstrapping twice makes Neutron's user, too, an administrator of its project.
+// Processes, because with threads one of the first requests can be refused while another loads the policy.
 const script = `
 bootstrap() {
   keystone-manage bootstrap --bootstrap-region-id RegionOne --bootstrap-public-url ${keystoneEndpoint} \\
@@ -38,7 +39,7 @@ keystone-manage db_sync
 wait
 bootstrap --bootstrap-password admin
 bootstrap --bootstrap-password "$(cat /neutron/password)" --bootstrap-username neutron --bootstrap-project-name service
-exec uwsgi --http-socket :5000 --module keystone.wsgi.api --master --threads 4 --need-app --die-on-term \\
+exec uwsgi --http-socket :5000 --module keystone.wsgi.api --master --lazy-apps --processes 2 --need-app --die-on-term \\
   --add-header 'Connection: close'`;
 
 const clientEnvironment = {

@@ -69,11 +69,13 @@ export async function startOvnCentral(central: string): Promise<void> {
 export async function startChassis(name: string, central: string): Promise<void> {
   const id = randomUUID();
   // The socket belongs to Neutron's user, as whom the metadata agent's init container reads it.
+  // The switch has no datapath and forwards nothing, but the agent waits for it to acknowledge each change.
   const script = `
 ovsdb-tool create /tmp/conf.db /usr/share/openvswitch/vswitch.ovsschema
 ovsdb-server /tmp/conf.db --remote=punix:/tmp/setup.sock --run "ovs-vsctl --db=unix:/tmp/setup.sock --no-wait \\
   init -- add-br br-int -- set Open_vSwitch . external_ids:system-id=${id} external_ids:ovn-bridge=br-int"
 chown -R 42424:42424 /run/openvswitch /tmp/conf.db /tmp/.conf.db*
+ovs-vswitchd --disable-system &
 exec setpriv --reuid=42424 --regid=42424 --clear-groups ovsdb-server /tmp/conf.db --remote=punix:/run/openvswitch/db.sock`;
   const volumes = { '/run/openvswitch': { hostPath: { path: '/run/openvswitch', type: 'DirectoryOrCreate' } } };
   const startupProbe = { exec: { command: ['ovs-vsctl', 'show'] }, periodSeconds: 1, failureThreshold: 600 };
