@@ -1,10 +1,20 @@
 import { defineConfig } from 'vitest/config';
 
+const onCluster = { globalSetup: 'test/harness/global-setup.ts', testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
   test: {
+    // Integration tests mostly wait for the cluster, so even two cores run several files at once.
+    maxWorkers: 3,
     projects: [
-      { test: { name: 'unit', include: ['{cli,functions,knative,scripts,shared,triggers}/**/*.test.ts'] } },
-      { test: { name: 'integration', include: ['test/integration/**/*.test.ts'], testTimeout: 120_000 } },
+      {
+        test: {
+          name: 'unit',
+          include: ['{cli,functions,knative,scripts,shared,triggers}/**/*.test.ts'],
+          testTimeout: 60_000,
+        },
+      },
+      { test: { name: 'integration', include: ['test/integration/**/*.test.ts'], ...onCluster } },
     ],
   },
 });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { verdict } from '#shared/api/conditions.ts';
 import { annotationKeys, childNames, type Component } from '#shared/api/names.ts';
-import { neutronStatus } from '#shared/api/status.ts';
+import { type NeutronStatus, neutronStatus } from '#shared/api/status.ts';
 import { handler } from '#shared/runtime/handler.ts';
 import type { Plan, Write } from '#shared/runtime/plan.ts';
 
@@ -24,7 +24,7 @@ export interface HoldObserved {
 }
 
 /** Scales to zero while a hold asks for it, and back to the floor after: an HPA never scales up from zero. */
-export function decideHold({ stop, deployments }: HoldObserved): Plan {
+export function decideHold({ stop, deployments }: HoldObserved): Plan<NeutronStatus> {
   const writes = deployments
     .filter(({ stopped }) => stop || stopped)
     .map(({ name, floor }): Write => {
@@ -40,7 +40,7 @@ export const holdHandler = handler({
   name: 'Hold',
   kind: 'Neutron',
   spec: sizes,
-  status: neutronStatus.pick({ hold: true, serving: true }),
+  status: neutronStatus,
   alsoWhen: ['suspended'],
   async observe({ name, spec, status }, reader): Promise<HoldObserved> {
     const found = (status.serving ? STOPPED_FOR_REPAIR : []).map(async (component) => {

@@ -2967,12 +2967,17 @@ spec:
                     nova:
                       description: Whether the config needs the Nova notifier's password.
                       type: boolean
+                    ownConnectionParameters:
+                      description: Whether the config sets `[database] connection_parameters`.
+                      type: boolean
                     egressPorts:
-                      description: The TCP ports of the services that the config names, in order.
+                      description: The TCP ports of each service that the config names.
                       type: array
                       items:
-                        type: integer
-                        format: int64
+                        type: array
+                        items:
+                          type: integer
+                          format: int64
                   x-kubernetes-preserve-unknown-fields: true
                 digests:
                   description: Salted digests of the credentials. Pods roll when one changes.
@@ -3092,6 +3097,9 @@ spec:
                     nova:
                       description: Whether the config needs the Nova notifier's password.
                       type: boolean
+                    ownConnectionParameters:
+                      description: Whether the config sets `[database] connection_parameters`.
+                      type: boolean
                     generation:
                       description: The newest generation that this is the outcome of.
                       type: integer
@@ -3165,6 +3173,9 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         nova:
                           description: Whether the config needs the Nova notifier's password.
+                          type: boolean
+                        ownConnectionParameters:
+                          description: Whether the config sets `[database] connection_parameters`.
                           type: boolean
                       x-kubernetes-preserve-unknown-fields: true
                     fingerprint:
@@ -3246,6 +3257,9 @@ spec:
                         nova:
                           description: Whether the config needs the Nova notifier's password.
                           type: boolean
+                        ownConnectionParameters:
+                          description: Whether the config sets `[database] connection_parameters`.
+                          type: boolean
                       x-kubernetes-preserve-unknown-fields: true
                     expandedWith:
                       description: What the expand Job succeeded with.
@@ -3305,6 +3319,9 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         nova:
                           description: Whether the config needs the Nova notifier's password.
+                          type: boolean
+                        ownConnectionParameters:
+                          description: Whether the config sets `[database] connection_parameters`.
                           type: boolean
                       x-kubernetes-preserve-unknown-fields: true
                     contractStarted:
