@@ -1,0 +1,10 @@
+import type { Verdict } from '#shared/drift/report.ts';
+
+/** What `ovn check` and `ovn report` exit with. */
+export const verdictExit: Record<Verdict, number> = { 'in-sync': 0, drift: 1, inconclusive: 2 };
+
+/** Any command that could not do its job. It is never a verdict's code. */
+export const ERROR_EXIT = 3;
+
+/** As a shell reports a command that Ctrl-C ended. */
+export const INTERRUPTED_EXIT = 130;

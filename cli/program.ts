@@ -1,0 +1,18 @@
+import { Command } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { addRun } from './run/command.ts';
+
+/** The command tree. A `command.ts` only declares flags, and imports its work when called, so that start-up is quick. */
+export function program(): Command {
+  const root = new Command('kubectl neutron')
+    .description('Operate OpenStack Neutron with OVN on Kubernetes.')
+    .version(manifest.version, '--version', 'print the version')
+    .option('-n, --namespace <name>', "the namespace (default: the context's)")
+    .option('--context <name>', 'the kubeconfig context to use')
+    .option('--kubeconfig <file>', 'the kubeconfig to use (default: $KUBECONFIG, else ~/.kube/config)')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help for usage and examples.')
+    .exitOverride();
+  addRun(root);
+  return root;
+}

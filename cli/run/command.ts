@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { type ClusterFlags, examples } from '../flags.ts';
+
+/** Adds `run`. */
+export function addRun(parent: Command): void {
+  parent
+    .command('run')
+    .summary('run the bridge and all functions on this machine')
+    .description(
+      'Run the bridge and all functions in this process until Ctrl-C, over HTTP on free loopback ports. ' +
+        'It takes no Lease: stop any other operator of the same resources first. ' +
+        'It serves every namespace unless -n or WATCH_NAMESPACES limits it. Other settings come from the environment.',
+    )
+    .addHelpText(
+      'after',
+      examples(
+        ['Serve the current context', 'run'],
+        ['Serve one namespace of another', 'run --context lab -n openstack'],
+      ),
+    )
+    .action(async (_flags, command: Command) => {
+      const { run } = await import('./run.ts');
+      await run(command.optsWithGlobals<ClusterFlags>());
+    });
+}

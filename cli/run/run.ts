@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { FIELD_MANAGER } from '#shared/api/names.ts';
+import { Kube } from '#shared/kube/client.ts';
+import { createLogger } from '#shared/runtime/log.ts';
+import { type FunctionName, subjectKinds } from '#shared/runtime/protocol.ts';
+import { serve } from '#shared/runtime/server.ts';
+import { type Settings, settingsFrom } from '#shared/runtime/settings.ts';
+import { runtimeFor } from '#shared/runtime/target.ts';
+import { type BridgeOptions, startBridge } from '../../triggers/bridge.ts';
+import { bridgeSettings } from '../../triggers/settings.ts';
+import { kubeConfigOf, withCluster } from '../cluster.ts';
+import { INTERRUPTED_EXIT } from '../exit-codes.ts';
+import type { ClusterFlags } from '../flags.ts';
+import { functions } from '../functions.ts';
+
+const LOOPBACK = '127.0.0.1';
+
+/** Runs the operator in this process until SIGINT or SIGTERM. A second signal does not wait for calls in flight. */
+export async function run(flags: ClusterFlags): Promise<void> {
+  const env = environmentOf(flags);
+  // This process is outside the cluster even when it runs in some pod and is given a kubeconfig.
+  const settings = settingsFrom({ ...env, ...(flags.kubeconfig && { KUBECONFIG: flags.kubeconfig }) });
+  const options = bridgeSettings(env);
+  await withCluster(flags, ({ kube }) => requireKinds(kube, settings.namespaces[0]));
+  const signalled = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  await using running = new AsyncDisposableStack();
+  await start(running, flags, settings, options);
+  await signalled;
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(INTERRUPTED_EXIT));
+}
+
+/** The production settings, without a Lease and with the bridge's addresses on this machine. */
+function environmentOf({ namespace }: ClusterFlags): NodeJS.ProcessEnv {
+  return {
+    ...process.env,
+    ...(namespace && { WATCH_NAMESPACES: namespace }),
+    FUNCTION_URL: `http://${LOOPBACK}/{function}`,
+    LEASE_NAMESPACE: '',
+    METRICS_HOST: process.env.METRICS_HOST || LOOPBACK,
+    METRICS_PORT: process.env.METRICS_PORT || '0',
+  };
+}
+
+/** The bridge would wait in silence for a cluster or a CRD; someone at a terminal wants to be told. */
+async function requireKinds(kube: Kube, namespace: string | undefined): Promise<void> {
+  for (const kind of subjectKinds) await kube.pages({ kind, namespace, metadataOnly: true }, 1).next();
+}
+
+async function start(
+  running: AsyncDisposableStack,
+  flags: ClusterFlags,
+  settings: Settings,
+  options: Omit<BridgeOptions, 'kube' | 'log'>,
+): Promise<void> {
+  const config = kubeConfigOf(flags);
+  const log = createLogger('bridge');
+  const urls: Partial<Record<FunctionName, string>> = {};
+  for (const fn of functions) {
+    const kube = Kube.connect(config, `neutron-${fn.name}`, FIELD_MANAGER);
+    const server = await serve(fn, runtimeFor(fn.name, { kube, settings }), 0, LOOPBACK);
+    running.defer(() => server.stop());
+    urls[fn.name] = server.url;
+  }
+  const kube = running.adopt(Kube.connect(config, 'neutron-bridge'), (client) => client.close());
+  const bridge = await startBridge({ ...options, kube, log, functionUrl: (name) => urls[name] ?? '' });
+  running.defer(() => bridge.stop());
+  const metrics = `http://${options.metricsHost}:${bridge.metricsPort}/metrics`;
+  const { namespaces } = settings;
+  log.info({ server: kube.connection.server, namespaces, metrics, functions: urls }, 'started');
+}
