@@ -11,6 +11,7 @@ import type { Logger } from './log.ts';
 import type { Count } from './plan.ts';
 import { CALL_TIMEOUT_SECONDS, type Reply, type StepOutcome } from './protocol.ts';
 import { Reader } from './reader.ts';
+import type { Recorder } from './record.ts';
 import { Conflict, Resource } from './resource.ts';
 import { type Connections, Session } from './session.ts';
 import { type DecidedStep, eventName, statusPatch, timestamp } from './status.ts';
@@ -23,6 +24,8 @@ const MAX_ROUNDS = 40;
 export interface Runtime extends Connections {
   log: Logger;
   now(): Date;
+  /** Takes the records in place of the log, whatever `settings.record` says. */
+  recorder?: Recorder;
 }
 
 /** Brings one resource to what a function wants. Never throws: a failure is in the reply, and asks for another call. */

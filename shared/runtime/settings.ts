@@ -31,6 +31,10 @@ export const functionEnvironment = z.object({
     .enum(['direct', 'proxy'])
     .optional()
     .describe("How to reach a local API: `direct` in a pod, else through the API server's service proxy."),
+  RECORD: z
+    .enum(['true', 'false'])
+    .optional()
+    .describe('`true` logs each event, what was observed and the plan, for `kubectl neutron replay`.'),
 });
 
 /** What may differ between installations. */
@@ -42,6 +46,7 @@ export interface Settings {
   pullPolicy?: string;
   abandonAfterSeconds: number;
   probeDirectly: boolean;
+  record?: boolean;
 }
 
 /** Parses environment variables, and names the one that is wrong. */
@@ -67,5 +72,6 @@ export function settingsFrom(env: NodeJS.ProcessEnv): Settings {
     pullPolicy: parsed.IMAGE_PULL_POLICY,
     abandonAfterSeconds: parsed.ABANDON_AFTER_SECONDS,
     probeDirectly: parsed.HEALTH_PROBE ? parsed.HEALTH_PROBE === 'direct' : inPod,
+    record: parsed.RECORD === 'true',
   };
 }

@@ -9,6 +9,7 @@ import { TargetClusters } from './clusters.ts';
 import type { Handler, NeutronFunction } from './handler.ts';
 import { createLogger } from './log.ts';
 import type { FunctionName } from './protocol.ts';
+import { logRecorder, recording } from './record.ts';
 import { settingsFrom } from './settings.ts';
 
 /** Defines a function, and registers it as the Functions Framework target of its name. */
@@ -49,7 +50,8 @@ export function target(fn: NeutronFunction, runtimeOf: () => Runtime): HttpFunct
       const runtime = runtimeOf();
       const { resource } = event.data;
       const log = runtime.log.child({ eventId: event.id, resource });
-      const reply = await call(fn, resource, { ...runtime, log });
+      const recorder = runtime.recorder ?? (runtime.settings.record && logRecorder(runtime.log));
+      const reply = await call(recorder ? recording(fn, event, recorder) : fn, resource, { ...runtime, log });
       if (reply.error) log.warn({ error: reply.error }, 'the call failed and will be repeated');
       else log.debug('handled');
       return response.status(reply.error ? 503 : 200).json(reply);

@@ -1,0 +1,72 @@
+import { messageOf } from '../kube/errors.ts';
+import type { HintEvent } from './cloudevent.ts';
+import type { Handler, Identity, NeutronFunction } from './handler.ts';
+import type { Logger } from './log.ts';
+import type { FunctionName } from './protocol.ts';
+
+/** Raise it when older records need a change to be replayed, and add that change to cli/replay/migrations.ts. */
+export const RECORD_VERSION = 1;
+
+/** A line is a JSON object with the record under this key. Its other keys are the logger's. */
+export const RECORD_KEY = 'neutronRecord';
+
+/** A call began. */
+export interface EventRecord {
+  version: number;
+  type: 'event';
+  function: string;
+  event: HintEvent;
+}
+
+/** One run of one handler's `decide`. It stands alone, so a log that has lost its start still replays. */
+export interface DecisionRecord {
+  version: number;
+  type: 'decision';
+  function: string;
+  handler: string;
+  resource: Identity;
+  eventId: string;
+  /** Counts this handler's decisions within the call, from 1. */
+  round: number;
+  time: string;
+  observed: unknown;
+  plan?: unknown;
+  /** What `decide` threw, in place of a plan. */
+  error?: string;
+}
+
+/** Takes each record as it is made, so that a call that crashes has left all of its own. */
+export type Recorder = (record: EventRecord | DecisionRecord) => void;
+
+/** Records to a log, whatever its level. A second stream on the same output could break into a long line. */
+export function logRecorder(log: Logger): Recorder {
+  const always = log.child({}, { level: 'info' });
+  return (record) => always.info({ [RECORD_KEY]: record });
+}
+
+/** Records an event, and returns the function with handlers that record their decisions on it. */
+export function recording(fn: NeutronFunction, event: HintEvent, record: Recorder): NeutronFunction {
+  record({ version: RECORD_VERSION, type: 'event', function: fn.name, event });
+  return { ...fn, handlers: fn.handlers.map((handler) => recordingHandler(fn.name, handler, event, record)) };
+}
+
+/** `decide` is given no secret value and returns none, so nothing has to be filtered out here. */
+function recordingHandler(name: FunctionName, handler: Handler, event: HintEvent, record: Recorder): Handler {
+  const head = { version: RECORD_VERSION, type: 'decision', function: name, handler: handler.name } as const;
+  let round = 0;
+  return {
+    ...handler,
+    decide(observed, now) {
+      const call = { resource: event.data.resource, eventId: event.id, round: ++round };
+      const given = { ...head, ...call, time: now.toISOString(), observed };
+      try {
+        const plan = handler.decide(observed, now);
+        record({ ...given, plan });
+        return plan;
+      } catch (error) {
+        record({ ...given, error: messageOf(error) });
+        throw error;
+      }
+    },
+  };
+}
