@@ -1,6 +1,6 @@
 import type { ConditionType } from '#shared/api/conditions.ts';
 import { migrationUnderway, neutronStatus } from '#shared/api/status.ts';
-import { type KubeObject, valueAt } from '#shared/kube/object.ts';
+import { isReady, type KubeObject, valueAt } from '#shared/kube/object.ts';
 import { deploymentFacts, jobFacts, podFacts } from '#shared/pods/facts.ts';
 
 /** One part of an object. A change to the object matters only if it changes the value of such a part. */
@@ -44,10 +44,7 @@ export const spec = fields('spec');
 export const everyChange = fields('metadata.resourceVersion');
 export const deletion = fields('metadata.deletionTimestamp', 'metadata.finalizers');
 export const ownership = fields('metadata.deletionTimestamp', 'metadata.labels', 'metadata.ownerReferences');
-export const ready: Aspect = (object) => valueAt(conditionIn(object.status, 'Ready'), 'status') === 'True';
-
-/** A neighbour's status without its conditions, whose times and messages are noise. */
-export const published: Aspect = (object) => Object.assign({}, object.status, { conditions: undefined });
+export const ready: Aspect = isReady;
 
 export const upgrading: Aspect = (object) => valueAt(object, 'status', 'upgradePhase') !== undefined;
 export const rollingUpdate: Aspect = (object) => valueAt(object, 'status', 'upgradePhase') === 'RollingUpdate';
@@ -72,4 +69,4 @@ export const podProgress = facts(podFacts, 'started', 'ended', 'controller');
 export const acceptance: Aspect = (object) =>
   items(valueAt(object, 'status', 'parents'))
     .map((parent) => conditionIn(parent, 'Accepted'))
-    .map((accepted) => ['status', 'reason', 'observedGeneration'].map((key) => valueAt(accepted, key)));
+    .map((accepted) => ['status', 'observedGeneration'].map((key) => valueAt(accepted, key)));

@@ -1,10 +1,15 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { Kube } from '#shared/kube/client.ts';
 import { loadKubeConfig } from '#shared/kube/connection.ts';
 import { messageOf } from '#shared/kube/errors.ts';
 import { createLogger } from '#shared/runtime/log.ts';
 import { startBridge } from './bridge.ts';
 import { bridgeSettings } from './settings.ts';
+
+// V8 sizes its heap for speed, and after a list of 1,000 resources would hold on to more garbage than data.
+setFlagsFromString('--semi-space-growth-factor=1');
+setFlagsFromString('--heap-growing-percent=30');
 
 const log = createLogger('bridge');
 

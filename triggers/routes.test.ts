@@ -52,6 +52,10 @@ test("every field of a Neutron's status wakes someone, apart from the runtime's 
   expect(unrouted).toEqual(['observedGeneration', 'conditions', 'pendingEvents', 'eventTotals']);
 });
 
+const readyAt = (observedGeneration) => ({
+  metadata: { generation: 2 },
+  status: { conditions: [{ type: 'Ready', status: 'True', observedGeneration }] },
+});
 const template = { spec: { containers: [{ image: 'i' }] } };
 const job = (status) => ({ spec: { template }, status });
 const pod = (status) => ({ ...template, status });
@@ -74,6 +78,10 @@ test.each([
   ['HorizontalPodAutoscaler', 'a new measurement', {}, { status: { currentMetrics: [] } }, []],
   ['HTTPRoute', 'acceptance', {}, { status: { parents: [condition('Accepted', 'True')] } }, ALL],
   ['MariaDB', 'readiness', {}, { status: condition('Ready', 'True') }, ALL],
+  ['Grant', 'Ready catching up with the spec', readyAt(1), readyAt(2), ALL],
+  ['OVNCentral', 'an address', {}, { status: { southbound: { dbAddress: 'ssl:a:6642' } } }, ALL],
+  ['OVNCentral', 'its ready replicas', {}, { status: { southbound: { readyReplicas: 2 } } }, []],
+  ['Memcached', 'its servers', {}, { status: { serverList: ['a:11211'] } }, ALL],
   ['ExternalSecret', 'a refresh', {}, { status: { refreshTime: 'x' } }, []],
 ])('of a %s, %s matters to the right readers', (kind, _, before, after, expected) => {
   expect(concerned(kind, before, after)).toEqual(expected);

@@ -92,6 +92,8 @@ export interface ReadRoute {
 const child = (...all: on.Aspect[]): ReadRoute => ({ children: true, interests: { all: [on.ownership, ...all] } });
 const referenced = (...all: on.Aspect[]): ReadRoute => ({ interests: { all } });
 
+const ovnAddresses = ['northbound', 'southbound'].flatMap((db) => [`${db}.internalDbAddress`, `${db}.dbAddress`]);
+
 /** The other kinds. A change that matters wakes the functions whose last reply lists the object among its reads. */
 export const readRoutes: Partial<Record<KindName, ReadRoute>> = {
   Deployment: {
@@ -123,11 +125,11 @@ export const readRoutes: Partial<Record<KindName, ReadRoute>> = {
 
   Secret: { metadataOnly: true },
   PriorityClass: { metadataOnly: true },
-  MariaDB: referenced(on.generation, on.ready),
-  OVNCentral: referenced(on.generation, on.ready, on.published),
-  OVNChassis: referenced(on.generation, on.ready, on.published),
-  Memcached: referenced(on.generation, on.ready),
-  RabbitmqCluster: referenced(on.generation, on.status('defaultUser')),
+  MariaDB: referenced(on.ready),
+  OVNCentral: referenced(on.generation, on.status('clientSecretName', ...ovnAddresses)),
+  OVNChassis: referenced(on.generation, on.status('clientSecretName')),
+  Memcached: referenced(on.status('serverList')),
+  RabbitmqCluster: referenced(on.status('defaultUser')),
   SecretStore: referenced(on.ready),
   ClusterSecretStore: referenced(on.ready),
   ExternalSecret: referenced(on.ready),
