@@ -17,6 +17,7 @@ import {
   secretKeys,
 } from '#shared/pods/container.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
+import { drainEnv } from './drain.ts';
 
 /** A container, with the volumes that it needs. */
 export interface Workload {
@@ -53,6 +54,7 @@ function api({ name, spec }: Neutron, revision: Revision): Workload {
       secretEnv('OS_KEYSTONE_AUTHTOKEN__PASSWORD', childNames.passwords(name), secretKeys.serviceUser),
       // The environment would win over the user's own value in the file.
       ...(revision.ownConnectionParameters ? [] : [timeouts]),
+      ...(spec.apiServer.uwsgi.httpKeepAlive ? drainEnv : []),
     ],
     mounts,
     resources: withDefaultResources(spec.deployment.resources, apiResourceDefaults(spec.apiServer.uwsgi)),
@@ -66,12 +68,17 @@ function api({ name, spec }: Neutron, revision: Revision): Workload {
   return { container: { ...base, ports: [{ name: 'neutron-api', containerPort: API_PORT }], ...probes }, mounts };
 }
 
+/** uWSGI has no `--http-keepalive-timeout`. The flag's own value is the timeout, and 1 only means "on". */
+function keepAliveFlag(timeout: number | undefined): string {
+  return timeout === undefined ? '--http-keepalive' : `--http-keepalive=${Math.max(timeout, 2)}`;
+}
+
 function uwsgiCommand(uwsgi: Uwsgi, usesTmp: boolean): string[] {
   const option = (flag: string, value: number | undefined): string[] =>
     value === undefined ? [] : [flag, String(value)];
   return [
     ['uwsgi', '--http', `:${API_PORT}`],
-    uwsgi.httpKeepAlive ? ['--http-keepalive', ...option('--http-keepalive-timeout', uwsgi.httpKeepAliveTimeout)] : [],
+    uwsgi.httpKeepAlive ? [keepAliveFlag(uwsgi.httpKeepAliveTimeout)] : [],
     [
       '--log-master',
       '--log-format',

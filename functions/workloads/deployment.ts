@@ -11,6 +11,7 @@ import { rollAnnotations } from '#shared/pods/roll.ts';
 import type { Write } from '#shared/runtime/plan.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 import { workloadOf } from './containers.ts';
+import { DRAIN_MARKER } from './drain.ts';
 import { STOPPED_FOR_REPAIR } from './hold.ts';
 import { replicaFloor } from './scaling.ts';
 
@@ -52,7 +53,8 @@ export function deploymentWrite(
 
 function podSpec(neutron: Neutron, component: Component, revision: Revision, block: DeploymentSpec): Wire<V1PodSpec> {
   const { container, mounts } = workloadOf(neutron, component, revision);
-  const preStop = { exec: { command: ['/bin/sh', '-c', `sleep ${block.preStopSleepSeconds}`] } };
+  const drain = component === 'api' && neutron.spec.apiServer.uwsgi.httpKeepAlive ? `touch ${DRAIN_MARKER}; ` : '';
+  const preStop = { exec: { command: ['/bin/sh', '-c', `${drain}sleep ${block.preStopSleepSeconds}`] } };
   return {
     containers: [{ ...container, lifecycle: { preStop } }],
     volumes: mounts.map(({ volume }) => volume),
