@@ -2,12 +2,28 @@
 BIN := .tools/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
+# For images, deploy and undeploy. docs/install.md explains them.
+FUNCTION ?=
+REGISTRY ?= dev.local
+ifndef TAG
+TAG := $(shell date -u +%Y%m%d%H%M%S)
+endif
+BASE_IMAGE ?=
+BUILD ?= docker build
+PUBLISH ?= $(if $(filter dev.local,$(REGISTRY)),kind load docker-image,docker push)
+FLAGS ?=
+
+COMPONENTS = $(or $(FUNCTION),bridge $(notdir $(wildcard functions/*)))
+MANIFESTS = $(BIN)/node cli/main.ts manifests $(addprefix --only ,$(FUNCTION)) $(FLAGS)
+VITEST = $(BIN)/node node_modules/.bin/vitest run
+
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo dev build generate lint test install run node kubectl cluster-tools promtool
+.PHONY: help demo dev build generate lint test test-faults test-knative test-e2e bench
+.PHONY: install run images deploy undeploy node kubectl cluster-tools promtool
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: build cluster-tools ## Install, upgrade and delete a Neutron on an embedded cluster
 	@$(BIN)/node test/demo/demo.ts
@@ -26,7 +42,19 @@ lint: node_modules/.installed ## Check formatting, lint rules and types
 	$(BIN)/npm run types
 
 test: lint build cluster-tools promtool ## Lint, build, and run the unit and integration tests
-	$(BIN)/node node_modules/.bin/vitest run --project unit --project integration
+	$(VITEST) --project unit --project integration
+
+test-faults: build cluster-tools ## Run the whole fault campaign
+	FAULTS=all $(VITEST) --project faults
+
+test-knative: build kubectl ## Deploy to the cluster of KUBECONFIG, which needs Knative Serving, and upgrade a Neutron
+	$(VITEST) --config test/knative/vitest.config.ts
+
+test-e2e: build ## Run real Neutron and OVN on a real node; needs Linux and root
+	@$(BIN)/node test/e2e/main.ts
+
+bench: build cluster-tools ## Measure cold start, reaction and scale, each beside its baseline
+	@$(BIN)/node test/bench/main.ts
 
 install: kubectl ## Apply the CRDs and admission policies to the cluster of KUBECONFIG
 	$(BIN)/kubectl apply --server-side -k knative/crds
@@ -36,6 +64,24 @@ install: kubectl ## Apply the CRDs and admission policies to the cluster of KUBE
 run: build ## Run the bridge and all functions on this machine against KUBECONFIG
 	@$(BIN)/node dist/kubectl-neutron.cjs run
 
+images: node_modules/.installed ## Build and publish the images, or only that of FUNCTION=gate
+	@$(BIN)/node scripts/build.ts $(COMPONENTS)
+	@set -e; for name in $(COMPONENTS); do \
+	  image=$(REGISTRY)/neutron-$$name:$(TAG); \
+	  if [ $$name = bridge ]; then bundle=$$name; else bundle=functions/$$name; fi; \
+	  $(BUILD) $(addprefix --build-arg BASE_IMAGE=,$(BASE_IMAGE)) --build-arg BUNDLE=$$bundle -t $$image .; \
+	  $(PUBLISH) $$image; \
+	done
+
+deploy: images kubectl ## Deploy those images to the cluster of KUBECONFIG
+	$(MANIFESTS) --image '$(REGISTRY)/neutron-{name}:$(TAG)' >dist/deploy.yaml
+	$(BIN)/kubectl apply --server-side -f dist/deploy.yaml
+
+undeploy: node_modules/.installed kubectl ## Remove the operator, or one FUNCTION. CRDs, namespaces and Neutrons stay
+	@mkdir -p dist
+	$(MANIFESTS) --no-crds --no-namespaces >dist/undeploy.yaml
+	$(BIN)/kubectl delete --ignore-not-found -f dist/undeploy.yaml
+
 node kubectl promtool:
 	@scripts/tools.sh $@
 
@@ -43,5 +89,5 @@ cluster-tools: kubectl
 	@scripts/tools.sh etcd kube-apiserver kube-controller-manager
 
 node_modules/.installed: package-lock.json | node
-	$(BIN)/npm ci --no-audit --no-fund
+	$(BIN)/npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@

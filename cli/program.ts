@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
+import { addManifests } from './manifests/command.ts';
 import { addRun } from './run/command.ts';
 
 /** The command tree. A `command.ts` only declares flags, and imports its work when called, so that start-up is quick. */
@@ -14,5 +15,6 @@ export function program(): Command {
     .showHelpAfterError('Add --help for usage and examples.')
     .exitOverride();
   addRun(root);
+  addManifests(root);
   return root;
 }

@@ -2,6 +2,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { functionNames } from '#shared/runtime/protocol.ts';
+import { inlineManifests } from './inline.ts';
 import { apiClasses, stubbing, workstationSupport } from './stubs.ts';
 
 const root = join(import.meta.dirname, '../..');
@@ -29,7 +30,7 @@ const bundles: Bundle[] = [
   {
     name: 'kubectl-neutron',
     file: 'kubectl-neutron.cjs',
-    options: { entryPoints: ['cli/main.ts'], plugins: [stubbing(apiClasses)] },
+    options: { entryPoints: ['cli/main.ts'], plugins: [stubbing(apiClasses), inlineManifests] },
   },
 ];
 

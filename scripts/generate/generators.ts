@@ -2,6 +2,7 @@ import { admissionDocs } from './admission-docs.ts';
 import { apiDocs } from './api-docs.ts';
 import { crdFiles } from './crds.ts';
 import type { Generator } from './files.ts';
+import { installationFiles } from './installation.ts';
 import { policyFiles } from './policies.ts';
 
 /** Everything that `node scripts/generate.ts` writes, and that a test keeps from going stale. */
@@ -9,6 +10,7 @@ export const generators: Generator[] = [
   // One a line.
   crdFiles,
   policyFiles,
+  installationFiles,
   apiDocs,
   admissionDocs,
 ];

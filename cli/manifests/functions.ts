@@ -1,0 +1,58 @@
+import { DELIVERY_TIMEOUT_SECONDS, type FunctionName } from '#shared/runtime/protocol.ts';
+import { type Installation, labelsOf, type Manifest, metadataOf, selectorOf } from './options.ts';
+import { deployed, livenessProbe, podSpec } from './pods.ts';
+import { PORT } from './settings.ts';
+
+const scaling = {
+  'autoscaling.knative.dev/min-scale': '0',
+  'autoscaling.knative.dev/max-scale': '3',
+  // Keeps the activator between the ingress and the pods, so that the NetworkPolicy holds with any ingress.
+  'autoscaling.knative.dev/target-burst-capacity': '-1',
+};
+
+function knativeService(name: FunctionName, installation: Installation): Manifest {
+  const container = {
+    ports: [{ name: 'http1', containerPort: PORT }],
+    // Without a period, Knative probes a starting pod as fast as it can.
+    readinessProbe: { httpGet: { path: '/healthz' } },
+    livenessProbe: livenessProbe(),
+  };
+  const labels = labelsOf(name);
+  return {
+    apiVersion: 'serving.knative.dev/v1',
+    kind: 'Service',
+    metadata: {
+      ...metadataOf(name, installation),
+      labels: { ...labels, 'networking.knative.dev/visibility': 'cluster-local' },
+    },
+    spec: {
+      template: {
+        metadata: { labels, annotations: scaling },
+        spec: { timeoutSeconds: DELIVERY_TIMEOUT_SECONDS, ...podSpec(name, installation, container) },
+      },
+    },
+  };
+}
+
+/** A function as a Knative Service or, under the same address, as a Deployment. */
+export function functionWorkload(name: FunctionName, installation: Installation): Manifest[] {
+  if (installation.knative) return [knativeService(name, installation)];
+  const pod = { terminationGracePeriodSeconds: DELIVERY_TIMEOUT_SECONDS };
+  return deployed(name, installation, { replicas: 1, portName: 'http', servicePort: 80, readyPath: '/healthz', pod });
+}
+
+/** Lets in Knative's activator and autoscaler or, without Knative, the bridge. */
+export function functionPolicy(name: FunctionName, installation: Installation): Manifest {
+  const inNamespace = (namespace: string): object => ({
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+  });
+  const from = installation.knative
+    ? installation.knativeNamespaces.map(inNamespace)
+    : [{ podSelector: { matchLabels: selectorOf('bridge') } }];
+  return {
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'NetworkPolicy',
+    metadata: metadataOf(name, installation),
+    spec: { podSelector: { matchLabels: selectorOf(name) }, policyTypes: ['Ingress'], ingress: [{ from }] },
+  };
+}

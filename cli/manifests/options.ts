@@ -1,0 +1,66 @@
+import { type FunctionName, functionNames } from '#shared/runtime/protocol.ts';
+import manifest from '../../package.json' with { type: 'json' };
+
+/** A process of the operator. Each has an image, an account and roles of its own. */
+export type Component = FunctionName | 'bridge';
+
+export const components: Component[] = ['bridge', ...functionNames];
+
+/** A Kubernetes object, ready to print. */
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string; labels?: Record<string, string> };
+  [field: string]: unknown;
+}
+
+/** All that may differ between installations. */
+export interface Installation {
+  namespace: string;
+  /** Every image's reference, with `{name}` for the component. */
+  image: string;
+  /** Exceptions to `image`. */
+  images: Partial<Record<Component, string>>;
+  pullSecrets: string[];
+  /** The namespaces to serve, with roles in those alone. Empty serves all. */
+  watched: string[];
+  /** Without Knative, the functions are Deployments that stay up. */
+  knative: boolean;
+  /** The namespaces whose pods may reach the functions under Knative. */
+  knativeNamespaces: string[];
+  /** Environment variables. Each goes to the components that read it. */
+  settings: Record<string, string>;
+}
+
+/** The installation in knative/. */
+export const defaultInstallation: Installation = {
+  namespace: 'neutron-system',
+  // Knative takes images of this host as they are on the node, and looks for no registry.
+  image: `dev.local/neutron-{name}:${manifest.version}`,
+  images: {},
+  pullSecrets: [],
+  watched: [],
+  knative: true,
+  knativeNamespaces: ['knative-serving'],
+  settings: {},
+};
+
+/** The name of a component's account, Service and workload. */
+export function nameOf(component: string): string {
+  return `neutron-${component}`;
+}
+
+/** What selects a component's pods. */
+export function selectorOf(component: string): Record<string, string> {
+  return { 'app.kubernetes.io/name': nameOf(component) };
+}
+
+/** The labels of a component's objects and pods. */
+export function labelsOf(component: string): Record<string, string> {
+  return { ...selectorOf(component), 'app.kubernetes.io/part-of': manifest.name };
+}
+
+/** The metadata of an object that has its component's name. */
+export function metadataOf(component: string, { namespace }: Installation): Manifest['metadata'] {
+  return { name: nameOf(component), namespace, labels: labelsOf(component) };
+}

@@ -1,0 +1,79 @@
+import { type Component, components, defaultInstallation, type Installation } from './options.ts';
+import { checkSettings, effectiveSettings } from './settings.ts';
+
+/** The flags of `manifests`, as they were given. */
+export interface ManifestFlags {
+  namespace?: string;
+  image?: string[];
+  pullSecret?: string[];
+  only?: string[];
+  watch?: string[];
+  set?: string[];
+  knativeNamespace?: string[];
+  monitoring?: boolean;
+  targetRole?: boolean;
+  knative: boolean;
+  crds: boolean;
+  namespaces: boolean;
+}
+
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+
+/** A flag may be repeated, or list its values with commas. */
+function listed(values: string[]): string[] {
+  return [...new Set(values.flatMap((value) => value.split(',')).map((value) => value.trim()))];
+}
+
+function namespaceName(source: string, name: string): string {
+  if (!DNS_LABEL.test(name)) throw new Error(`${source}: "${name}" is not the name of a namespace`);
+  return name;
+}
+
+function componentNamed(flag: string, name: string): Component {
+  const component = components.find((each) => each === name);
+  if (!component) throw new Error(`${flag}: there is no "${name}"; choose from ${components.join(', ')}`);
+  return component;
+}
+
+function settingsOf(assignments: string[]): Record<string, string> {
+  const entries = assignments.map((assignment): [string, string] => {
+    const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+    if (!name) throw new Error(`--set: expected NAME=VALUE, got "${assignment}"`);
+    return [name, value];
+  });
+  return Object.fromEntries(entries);
+}
+
+function imagesOf(values: string[], chosen: Component[]): Pick<Installation, 'image' | 'images'> {
+  let { image } = defaultInstallation;
+  const images: Installation['images'] = {};
+  for (const value of values) {
+    const [, name, reference = ''] = /^(?:([^=]+)=)?([\w{][\w.:/@{}-]*)$/.exec(value) ?? [];
+    if (!reference || /[{}]/.test(name ? reference : reference.replaceAll('{name}', ''))) {
+      throw new Error(`--image: "${value}" is not an image reference`);
+    }
+    if (name) images[componentNamed('--image', name)] = reference;
+    else if (reference.includes('{name}') || chosen.length === 1) image = reference;
+    else throw new Error(`--image: each component has its own image; put {name} into "${value}", or give NAME=IMAGE`);
+  }
+  return { image, images };
+}
+
+/** Checks the flags, and names the one that is wrong. */
+export function parseFlags(flags: ManifestFlags): { installation: Installation; components: Component[] } {
+  const { namespace = defaultInstallation.namespace, knativeNamespace = defaultInstallation.knativeNamespaces } = flags;
+  const chosen = flags.only ? listed(flags.only).map((name) => componentNamed('--only', name)) : components;
+  const installation = {
+    namespace: namespaceName('--namespace', namespace),
+    ...imagesOf(flags.image ?? [], chosen),
+    pullSecrets: listed(flags.pullSecret ?? []),
+    watched: listed(flags.watch ?? []).map((name) => namespaceName('--watch', name)),
+    knative: flags.knative,
+    knativeNamespaces: listed(knativeNamespace).map((name) => namespaceName('--knative-namespace', name)),
+    settings: settingsOf(flags.set ?? []),
+  };
+  checkSettings(installation);
+  const { clustersNamespace } = effectiveSettings(installation);
+  if (clustersNamespace) namespaceName('CLUSTERS_NAMESPACE', clustersNamespace);
+  return { installation, components: chosen };
+}

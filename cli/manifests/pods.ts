@@ -1,0 +1,82 @@
+import {
+  type Component,
+  type Installation,
+  labelsOf,
+  type Manifest,
+  metadataOf,
+  nameOf,
+  selectorOf,
+} from './options.ts';
+import { environmentOf, PORT } from './settings.ts';
+
+/** The bridge remembers every resource, and `ovn-sync` holds a drift report. CPU has no limit, for the cold start. */
+const memory: Partial<Record<Component, { request: string; limit: string }>> = {
+  bridge: { request: '160Mi', limit: '512Mi' },
+  'ovn-sync': { request: '128Mi', limit: '512Mi' },
+};
+
+/** Pod Security `restricted`, all on the container: Knative refuses any security context on a pod. */
+const securityContext = {
+  runAsNonRoot: true,
+  runAsUser: 65_532,
+  runAsGroup: 65_532,
+  readOnlyRootFilesystem: true,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  seccompProfile: { type: 'RuntimeDefault' },
+};
+
+/** A pod of one container, to which `more` adds. */
+export function podSpec(component: Component, installation: Installation, more: object): object {
+  const { request, limit } = memory[component] ?? { request: '96Mi', limit: '256Mi' };
+  const container = {
+    name: component,
+    image: installation.images[component] ?? installation.image.replaceAll('{name}', component),
+    env: environmentOf(component, installation),
+    ...more,
+    resources: { requests: { cpu: '50m', memory: request }, limits: { memory: limit } },
+    securityContext,
+  };
+  return { serviceAccountName: nameOf(component), enableServiceLinks: false, containers: [container] };
+}
+
+/** Leaves a process a minute to start, or to get through a burst. */
+export function livenessProbe(port?: string): object {
+  return { httpGet: { path: '/healthz', port }, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 };
+}
+
+/** How a Deployment's pods differ. */
+export interface Workload {
+  replicas: number;
+  portName: string;
+  servicePort: number;
+  readyPath: string;
+  /** More fields of the pod. */
+  pod: object;
+}
+
+/** A Deployment and its Service. */
+export function deployed(component: Component, installation: Installation, workload: Workload): Manifest[] {
+  const { replicas, portName: port, servicePort, readyPath, pod } = workload;
+  const metadata = metadataOf(component, installation);
+  const container = {
+    ports: [{ name: port, containerPort: PORT }],
+    readinessProbe: { httpGet: { path: readyPath, port }, periodSeconds: 2, timeoutSeconds: 5 },
+    livenessProbe: livenessProbe(port),
+  };
+  const selector = selectorOf(component);
+  const template = {
+    metadata: { labels: labelsOf(component) },
+    spec: { ...pod, ...podSpec(component, installation, container) },
+  };
+  const ports = [{ name: port, port: servicePort, targetPort: port }];
+  return [
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata,
+      spec: { replicas, selector: { matchLabels: selector }, template },
+    },
+    { apiVersion: 'v1', kind: 'Service', metadata, spec: { selector, ports } },
+  ];
+}
