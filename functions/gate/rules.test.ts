@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { neutronSubject } from '../../test/harness/subject.ts';
+import { decide } from './decide.ts';
+import { releaseVerdict } from './rules.ts';
+
+const tagged = (release, tag = release) => ({ release, tag, image: `neutron:${tag}` });
+const pinned = (release, digest, repository = 'neutron') => ({ release, image: `${repository}@sha256:${digest}` });
+const on = (installedRelease, more) => ({ installedRelease, installedImage: 'neutron@sha256:a', ...more });
+const upgrading = (more) =>
+  on('2026.1', { targetRelease: '2026.2', upgradePhase: 'Migrating', upgrade: { from: '2026.1' }, ...more });
+const aborted = (release) => on(release, { expanded: { release: '2026.2', images: ['neutron@sha256:b'] } });
+
+test.each([
+  ['a first install is a sync', tagged('2026.2'), {}, 'sync'],
+  ['the installed release is a sync, whatever the suffix', tagged('2026.1', '2026.1-p3'), on('2026.1-rc1'), 'sync'],
+  ['a tag that is no release says nothing', tagged('2026.1', 'latest'), on('2026.1'), 'sync'],
+  ['the next release in the year is an upgrade', tagged('2026.2'), on('2026.1'), 'upgrade'],
+  ['so is the first of the next year', tagged('2027.1'), on('2026.2'), 'upgrade'],
+  ['a skipped release is refused', tagged('2027.1'), on('2026.1'), 'UpgradePathInvalid, with its event'],
+  ['an older release is refused', tagged('2026.2'), on('2027.1'), 'DowngradeNotSupported, with its event'],
+  ['an installed release that is none is refused', tagged('2026.1'), on('2026.3'), 'VersionParseError, with its event'],
+  ['so is a requested one', pinned('0001.1', 'b'), on('2026.1'), 'VersionParseError, with its event'],
+  [
+    'a tag of another release is held, before any other rule',
+    tagged('2027.2', '2026.1'),
+    on('2026.1'),
+    'ImageReleaseMismatch',
+  ],
+  [
+    'a bump with the installed image is refused',
+    pinned('2026.2', 'a'),
+    on('2026.1'),
+    'ImageReleaseMismatch, with its event',
+  ],
+  ['also from a mirror', pinned('2026.2', 'a', 'mirror'), on('2026.1'), 'ImageReleaseMismatch, with its event'],
+  ['an upgrade goes on while its target is asked for', tagged('2026.2'), upgrading(), 'upgrade'],
+  ['the installed release aborts it, whatever the image', tagged('2026.1', '2026.2'), upgrading(), 'abort'],
+  ['a third release is refused', tagged('2027.1'), upgrading(), 'UpgradeTargetChanged, with its event'],
+  [
+    'the old image under the new release is refused',
+    pinned('2026.2', 'a'),
+    upgrading(),
+    'ImageReleaseMismatch, with its event',
+  ],
+  [
+    'the installed release patched to the target is no abort',
+    tagged('2026.2'),
+    upgrading({ installedRelease: '2026.2' }),
+    'InstalledReleaseEdited',
+  ],
+  ["an aborted upgrade's image is held", pinned('2026.1', 'b'), aborted('2026.1'), 'ImageReleaseMismatch'],
+  ['but may upgrade again', pinned('2026.2', 'b'), aborted('2026.1'), 'upgrade'],
+  ['and is a sync once the user has recorded its release', pinned('2026.2', 'b'), aborted('2026.2'), 'sync'],
+])('%s', (_name, request, status, expected) => {
+  const { action, reason, event } = releaseVerdict(request, status);
+  expect(action === 'refuse' ? `${reason}${event === reason ? ', with its event' : ''}` : action).toBe(expected);
+});
+
+test('a refusal raises its event once, also if the reference operator raised it', () => {
+  const stepFor = (status) => decide({ neutron: neutronSubject({}, on('2026.2', status)) }).steps[0];
+  const first = stepFor({});
+  expect(first.events).toEqual([
+    { reason: 'DowngradeNotSupported', message: 'downgrade from 2026.2 to 2026.1 is not supported' },
+  ]);
+  expect(stepFor(first.status).events).toEqual([]);
+  expect(stepFor({ conditions: [{ type: 'DatabaseReady', reason: 'DowngradeNotSupported' }] }).events).toEqual([]);
+});

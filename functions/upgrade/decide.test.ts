@@ -1,0 +1,86 @@
+import { expect, test } from 'vitest';
+import { neutronSubject } from '../../test/harness/subject.ts';
+import { decide } from './decide.ts';
+import { workOf } from './job.ts';
+
+const wiring = { configMap: 'neutron-config-1', database: { host: 'db', port: 3306, name: 'neutron' } };
+const requested = { release: '2026.1', image: 'neutron:2026.1', pullPolicy: 'Always' };
+const handedOver = {
+  admission: { generation: 1, action: 'sync', ...requested },
+  config: { generation: 1, ...wiring, egressPorts: [] },
+  conditions: ['SecretsReady', 'OVNEndpointsReady'].map((type) => ({
+    type,
+    status: 'True',
+    reason: '',
+    message: '',
+    observedGeneration: 1,
+    lastTransitionTime: '',
+  })),
+};
+const brownfield = { database: { clusterRef: null, host: 'db' } };
+const work = workOf(neutronSubject(brownfield), 'db-sync', { ...requested, ...wiring });
+const job = {
+  name: 'neutron-db-sync',
+  uid: 'j',
+  step: 'db-sync',
+  origin: 'ours',
+  fingerprint: work.fingerprint,
+  suspended: true,
+};
+const claimed = { migration: { ...work, uid: 'j' } };
+const ended = { suspended: false, end: { result: 'succeeded', seconds: 1 } };
+const counted = { 'cobaltcore.c5c3.io/last-db-sync-job-uid': 'j' };
+
+/** The writes, the status fields and the reason of the migration step, in a line. */
+function outcome({ status, annotations = {}, ...observed }) {
+  const neutron = { ...neutronSubject(brownfield, { ...handedOver, ...status }), annotations };
+  const {
+    writes = [],
+    status: change = {},
+    conditions,
+  } = decide({ neutron, mariadb: {}, jobs: [], pods: [], ...observed }).steps.at(-1);
+  return [...writes.map(({ op }) => op), ...Object.keys(change), ...conditions.map(({ reason }) => reason)].join(' ');
+}
+
+test.each([
+  ['a due Job is created', {}, 'create DBSyncInProgress'],
+  ['then its uid is stored, and it is not started yet', { jobs: [job] }, 'migration synced DBSyncInProgress'],
+  ['then it is started', { jobs: [job], status: claimed }, 'patch DBSyncInProgress'],
+  [
+    'its success is stored together with what pods may run',
+    { jobs: [{ ...job, ...ended }], status: claimed },
+    'migration installedRelease installedImage synced targetRelease serving DatabaseSynced',
+  ],
+  [
+    'a finished Job that was never claimed proves nothing, and stays until it is counted',
+    { jobs: [{ ...job, ...ended }] },
+    'DBSyncInProgress',
+  ],
+  ['then it is replaced', { jobs: [{ ...job, ...ended }], annotations: counted }, 'delete DBSyncInProgress'],
+  [
+    "a late call's Job for another template is never started",
+    { jobs: [{ ...job, fingerprint: 'x', started: false }] },
+    'delete DBSyncInProgress',
+  ],
+  ["nothing starts beside a deleted Job's pod", { pods: [{ name: 'p', component: 'db-expand' }] }, 'DBSyncInProgress'],
+  [
+    'nor during a repair',
+    { jobs: [job], status: { hold: { repair: 'r', uid: 'r', stopApi: false } } },
+    'WaitingForRepair',
+  ],
+  [
+    'nor on a verdict about another generation',
+    { status: { admission: { ...handedOver.admission, generation: 0 } } },
+    '',
+  ],
+  [
+    'nor with the config of another generation',
+    { status: { config: { ...handedOver.config, generation: 0 } } },
+    'WaitingForConfig',
+  ],
+  [
+    'nor on a verdict that an edit of the installed release has overtaken',
+    { status: { installedRelease: '2026.2' } },
+    '',
+  ],
+])('%s', (_name, observed, expected) => expect(outcome(observed)).toBe(expected));

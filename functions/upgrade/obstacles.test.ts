@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { contractObstacle, expandObstacle } from './obstacles.ts';
+
+const deployments = ['api', 'periodic', 'maintenance'].map((name) => ({ name, image: 'new', rolledOut: true }));
+const clear = {
+  deployments,
+  pods: [{ name: 'api-1', image: 'new' }],
+  sync: { cronJob: { suspended: true, image: 'old' }, runs: [] },
+};
+const withWorker = (change) => ({ deployments: deployments.with(2, { ...deployments[2], ...change }) });
+const firing = { sync: { cronJob: { suspended: false, image: 'old' }, runs: [] } };
+const running = { sync: { runs: [{ name: 'run-1', image: 'old' }] } };
+const syncPod = { pods: [{ name: 'run-1-x', component: 'ovn-db-sync', image: 'old' }] };
+
+test('nothing stands in the way when all pods are new and the schedule is suspended', () => {
+  expect([expandObstacle(clear), contractObstacle(clear, 'new')]).toEqual([undefined, undefined]);
+});
+
+test.each([
+  ['a schedule that can fire', firing, 'CronJob'],
+  ['a sync run', running, 'run-1'],
+  ['the pod of a deleted sync run', syncPod, 'run-1-x'],
+  ['pods that were not looked at', { pods: undefined }, 'Checking'],
+])('expand and contract wait for %s', (_name, change, named) => {
+  expect(expandObstacle({ ...clear, ...change })).toContain(named);
+  expect(contractObstacle({ ...clear, ...change }, 'new')).toContain(named);
+});
+
+test.each([
+  ['a worker that still has the old image', withWorker({ image: 'old' }), 'maintenance'],
+  ['a worker that is rolling', withWorker({ rolledOut: false }), 'maintenance'],
+  ['a Deployment that is missing', { deployments: deployments.slice(1) }, 'Deployments'],
+  ['a terminating pod of the old image', { pods: [{ name: 'api-0', image: 'old' }] }, 'api-0'],
+])('contract waits for %s', (_name, change, named) => {
+  expect(contractObstacle({ ...clear, ...change }, 'new')).toContain(named);
+});
