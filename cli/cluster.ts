@@ -8,6 +8,7 @@ import type { ClusterFlags } from './flags.ts';
 export interface Cluster {
   kube: Kube;
   namespace: string;
+  /** With the namespace filled in, for the commands that we suggest. */
   flags: ClusterFlags;
 }
 
@@ -27,7 +28,7 @@ export async function withCluster<T>(flags: ClusterFlags, work: (cluster: Cluste
   const namespace = flags.namespace || config.getContextObject(config.getCurrentContext())?.namespace || 'default';
   const kube = Kube.connect(config, 'kubectl-neutron');
   try {
-    return await work({ kube, namespace, flags });
+    return await work({ kube, namespace, flags: { ...flags, namespace } });
   } catch (error) {
     if (!(error instanceof ApiError && error.kindNotServed)) throw error;
     const missing = `${kube.connection.server} lacks CRDs of ${GROUP}`;

@@ -8,3 +8,6 @@ export const ERROR_EXIT = 3;
 
 /** As a shell reports a command that Ctrl-C ended. */
 export const INTERRUPTED_EXIT = 130;
+
+/** `ovn repair`, when the user declined, or the operator refused or failed. */
+export const NOT_REPAIRED_EXIT = 1;

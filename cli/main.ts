@@ -20,8 +20,8 @@ function abort(error: unknown): never {
   process.exit();
 }
 
-// A reader that has seen enough, such as `head`, is no error. Commands set their exit code before they print.
-process.stdout.on('error', (error) => (valueAt(error, 'code') === 'EPIPE' ? process.exit() : abort(error)));
+// A reader that has seen enough, such as `head`, is no error, and must not cut a repair short or change an exit code.
+process.stdout.on('error', (error) => valueAt(error, 'code') === 'EPIPE' || abort(error));
 process.stderr.on('error', () => {});
 // Node's own answer would be a stack trace and exit code 1, which means drift.
 process.on('uncaughtException', abort);

@@ -1,7 +1,11 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { addManifests } from './manifests/command.ts';
+import { addOvn } from './ovn/command.ts';
+import { addPlan } from './plan/command.ts';
+import { addReplay } from './replay/command.ts';
 import { addRun } from './run/command.ts';
+import { addStatus } from './status/command.ts';
 
 /** The command tree. A `command.ts` only declares flags, and imports its work when called, so that start-up is quick. */
 export function program(): Command {
@@ -14,6 +18,10 @@ export function program(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help for usage and examples.')
     .exitOverride();
+  addStatus(root);
+  addOvn(root);
+  addPlan(root);
+  addReplay(root);
   addRun(root);
   addManifests(root);
   return root;

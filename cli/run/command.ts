@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { type ClusterFlags, examples } from '../flags.ts';
+import { examples } from '../flags.ts';
+import type { RunFlags } from './run.ts';
 
 /** Adds `run`. */
 export function addRun(parent: Command): void {
@@ -11,6 +12,7 @@ export function addRun(parent: Command): void {
         'It takes no Lease: stop any other operator of the same resources first. ' +
         'It serves every namespace unless -n or WATCH_NAMESPACES limits it. Other settings come from the environment.',
     )
+    .option('--record <file>', 'append each event and decision to this file, for `replay`')
     .addHelpText(
       'after',
       examples(
@@ -20,6 +22,6 @@ export function addRun(parent: Command): void {
     )
     .action(async (_flags, command: Command) => {
       const { run } = await import('./run.ts');
-      await run(command.optsWithGlobals<ClusterFlags>());
+      await run(command.optsWithGlobals<RunFlags>());
     });
 }

@@ -12,11 +12,16 @@ import { kubeConfigOf, withCluster } from '../cluster.ts';
 import { INTERRUPTED_EXIT } from '../exit-codes.ts';
 import type { ClusterFlags } from '../flags.ts';
 import { functions } from '../functions.ts';
+import { fileRecorder } from '../replay/file-recorder.ts';
+import { openFrontDoor } from '../replay/front-door.ts';
 
 const LOOPBACK = '127.0.0.1';
 
+/** The flags of `run`. */
+export type RunFlags = ClusterFlags & { record?: string };
+
 /** Runs the operator in this process until SIGINT or SIGTERM. A second signal does not wait for calls in flight. */
-export async function run(flags: ClusterFlags): Promise<void> {
+export async function run(flags: RunFlags): Promise<void> {
   const env = environmentOf(flags);
   // This process is outside the cluster even when it runs in some pod and is given a kubeconfig.
   const settings = settingsFrom({ ...env, ...(flags.kubeconfig && { KUBECONFIG: flags.kubeconfig }) });
@@ -48,16 +53,17 @@ async function requireKinds(kube: Kube, namespace: string | undefined): Promise<
 
 async function start(
   running: AsyncDisposableStack,
-  flags: ClusterFlags,
+  flags: RunFlags,
   settings: Settings,
   options: Omit<BridgeOptions, 'kube' | 'log'>,
 ): Promise<void> {
   const config = kubeConfigOf(flags);
   const log = createLogger('bridge');
+  const recorder = flags.record === undefined ? undefined : running.use(fileRecorder(flags.record, log));
   const urls: Partial<Record<FunctionName, string>> = {};
   for (const fn of functions) {
     const kube = Kube.connect(config, `neutron-${fn.name}`, FIELD_MANAGER);
-    const server = await serve(fn, runtimeFor(fn.name, { kube, settings }), 0, LOOPBACK);
+    const server = await serve(fn, runtimeFor(fn.name, { kube, settings, recorder }), 0, LOOPBACK);
     running.defer(() => server.stop());
     urls[fn.name] = server.url;
   }
@@ -66,5 +72,6 @@ async function start(
   running.defer(() => bridge.stop());
   const metrics = `http://${options.metricsHost}:${bridge.metricsPort}/metrics`;
   const { namespaces } = settings;
-  log.info({ server: kube.connection.server, namespaces, metrics, functions: urls }, 'started');
+  const replayTo = running.use(await openFrontDoor(urls)).url;
+  log.info({ server: kube.connection.server, namespaces, metrics, functions: urls, replayTo }, 'started');
 }

@@ -1,0 +1,112 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { duration, examples, outputOption, wholeNumber } from '../flags.ts';
+import type { CheckFlags } from './check.ts';
+import type { RepairFlags } from './repair.ts';
+import type { ReportFlags } from './show.ts';
+
+const VERDICT_EXITS = '\nExit status: 0 in sync, 1 drift, 2 inconclusive, 3 error.';
+const ALL = 'list every finding, not only the first of each action';
+
+/** Adds `ovn check`, `ovn report` and `ovn repair`. */
+export function addOvn(parent: Command): void {
+  const ovn = parent
+    .command('ovn')
+    .summary('find and repair drift between Neutron and OVN')
+    .description("Find and repair drift between Neutron's database and OVN's Northbound database.")
+    .addHelpText(
+      'after',
+      examples(['Compare now', 'ovn check neutron'], ['Repair what that found', 'ovn repair neutron --stop-api']),
+    );
+  addCheck(ovn);
+  addReport(ovn);
+  addRepair(ovn);
+}
+
+function addCheck(ovn: Command): void {
+  ovn
+    .command('check')
+    .summary('compare now, and show the report')
+    .description('Compare now, whether or not a schedule exists, and show the report. Neither database is changed.')
+    .argument('<name>', 'the Neutron')
+    .addOption(new Option('--timeout <duration>', 'how long to wait').argParser(duration).default(3600, '1h'))
+    .option('--all', ALL)
+    .addOption(outputOption())
+    .addHelpText('after', VERDICT_EXITS)
+    .addHelpText(
+      'after',
+      examples(
+        ['Compare, with progress', 'ovn check neutron -n openstack'],
+        ['In a script', 'ovn check neutron --timeout 10m -o json > report.json'],
+      ),
+    )
+    .action(async (name: string, _flags, command: Command) => {
+      const { check } = await import('./check.ts');
+      await check(name, command.optsWithGlobals<CheckFlags>());
+    });
+}
+
+function addReport(ovn: Command): void {
+  ovn
+    .command('report')
+    .summary('show the newest drift report, or that of a saved log')
+    .description("Show a Neutron's newest drift report, or make one from any log of neutron-ovn-db-sync-util.")
+    .argument('[name]', 'the Neutron')
+    .option('--log <file>', 'read this log, or standard input for -, and use no cluster')
+    .option('--all', ALL)
+    .addOption(outputOption())
+    .addHelpText('after', VERDICT_EXITS)
+    .addHelpText(
+      'after',
+      examples(
+        ['The newest comparison', 'ovn report neutron -n openstack'],
+        ['A log from any deployment', 'ovn report --log sync.log'],
+        ['From standard input, as data', 'ovn report --log - -o json < sync.log'],
+      ),
+    )
+    .action(async (name: string | undefined, _flags, command: Command) => {
+      const flags = command.optsWithGlobals<ReportFlags & { log?: string }>();
+      if (name !== undefined && flags.log === undefined) await (await import('./stored.ts')).reportStored(name, flags);
+      else if (name === undefined && flags.log) await (await import('./log.ts')).reportLog(flags.log, flags);
+      else command.error("error: give either a Neutron's name or --log FILE");
+    });
+}
+
+function addRepair(ovn: Command): void {
+  const choices = ['stopApi', 'live', 'report', 'maxDeletions', 'skipBackup', 'deadline', 'yes'];
+  ovn
+    .command('repair')
+    .summary('repair the drift of a report, after asking')
+    .description(
+      'Show what a repair would create and delete, ask, then create an OVNRepair and follow it. ' +
+        'The operator compares afresh, and refuses if it finds anything that was not shown. Choose --stop-api or --live.',
+    )
+    .argument('<name>', 'the Neutron')
+    .addOption(new Option('--stop-api', 'stop the API and the maintenance worker meanwhile').conflicts('live'))
+    .option('--live', 'leave them running; a port that is created meanwhile can be deleted from OVN')
+    .option('--report <id>', 'approve this report (default: the newest)', reportId)
+    .option('--max-deletions <count>', 'refuse to delete more objects (default: 10)', wholeNumber)
+    .option('--skip-backup', 'take no Northbound snapshot, and so have no way back')
+    .option('--deadline <duration>', 'how long it may wait for its turn, and then take (default: 1h)', duration)
+    .option('-y, --yes', 'do not ask')
+    .addOption(new Option('--follow', 'start nothing; follow the newest repair').conflicts(choices))
+    .option('--all', ALL)
+    .addOption(outputOption())
+    .addHelpText('after', '\nExit status: 0 repaired or nothing to repair, 1 declined, refused or failed, 3 error.')
+    .addHelpText(
+      'after',
+      examples(
+        ['Repair with the API stopped', 'ovn repair neutron -n openstack --stop-api'],
+        ['Approve a report that you have read', 'ovn repair neutron --stop-api --report 3b8beec73005 --yes'],
+        ['Pick a repair up again after Ctrl-C', 'ovn repair neutron --follow'],
+      ),
+    )
+    .action(async (name: string, _flags, command: Command) => {
+      const { repair } = await import('./repair.ts');
+      await repair(name, command.optsWithGlobals<RepairFlags>());
+    });
+}
+
+function reportId(text: string): string {
+  if (/^[0-9a-f]{12}$/.test(text)) return text;
+  throw new InvalidArgumentError("A report's id is 12 hexadecimal digits, as `ovn report` shows it.");
+}

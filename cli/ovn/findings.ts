@@ -1,0 +1,69 @@
+import { subtract } from '#shared/drift/compare.ts';
+import {
+  type Action,
+  type DriftCount,
+  type DriftReport,
+  type Finding,
+  type Side,
+  sumOf,
+} from '#shared/drift/report.ts';
+import { counted, type Screen, table } from '../terminal/layout.ts';
+import { clean, type Style } from '../terminal/text.ts';
+
+/** Without `--all`, a list names this many objects to create, and as many to update. Deletions are never left out. */
+export const LISTED = 25;
+
+/** Deletions come last, right above the question whether to go ahead. */
+const actions: [Action, sign: string, Style][] = [
+  ['create', '+', 'green'],
+  ['update', '~', 'yellow'],
+  ['delete', '-', 'red'],
+];
+
+const sideInWords: Record<Side, string> = { ovn: 'missing in OVN', neutron: 'only in OVN', differs: 'differs' };
+
+type Listed = Omit<Finding, 'action'>;
+
+/** Findings as rows, then a row for each kind and side of which only the number is known. */
+export function driftTable(
+  { findings, counts }: { findings: Listed[]; counts: DriftCount[] },
+  { paint }: Screen,
+  sign = '',
+): string[] {
+  const about = ({ parent, detail }: Listed): string => [parent && `in ${parent}`, detail].filter(Boolean).join(', ');
+  const rows = [
+    ...findings.map((row) => ({ ...row, what: clean(row.id), note: about(row) })),
+    ...counts.map((row) => ({ ...row, what: `(${row.count.toLocaleString('en-US')} not named)`, note: '' })),
+  ];
+  return table(
+    rows.map(({ kind, what, missingFrom, note }) => [
+      sign,
+      kind,
+      what,
+      sideInWords[missingFrom],
+      note && paint('dim', note),
+    ]),
+  );
+}
+
+/** A report's drift in one block for each thing that a repair does about it. */
+export function renderDrift(report: DriftReport, screen: Screen, all = false): string[][] {
+  const { paint } = screen;
+  const lead = report.mode === 'repair' ? 'The run set out to' : 'A repair would';
+  return actions.map(([action, sign, style]) => {
+    const totals = report.totals.filter((total) => total.action === action);
+    if (totals.length === 0) return [];
+    const named = report.findings.filter((finding) => finding.action === action);
+    const counts = subtract(
+      totals,
+      named.map((finding) => ({ ...finding, count: 1 })),
+    );
+    const findings = all || action === 'delete' ? named : named.slice(0, LISTED);
+    const left = named.length - findings.length;
+    return [
+      paint('bold', `${lead} ${action} ${counted(sumOf(totals), 'object')}:`),
+      ...driftTable({ findings, counts }, screen, paint(style, sign)),
+      ...(left > 0 ? [paint('dim', `  … and ${left.toLocaleString('en-US')} more; --all lists them`)] : []),
+    ];
+  });
+}

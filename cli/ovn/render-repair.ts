@@ -1,0 +1,55 @@
+import type { RepairSpec, RepairStatus } from '#shared/api/repair.ts';
+import type { Cluster } from '../cluster.ts';
+import { counted, paragraph, type Screen, sections, table } from '../terminal/layout.ts';
+import { clean, type Style } from '../terminal/text.ts';
+import { driftTable } from './findings.ts';
+
+/** What the user agrees to, beyond the report, and on which cluster. */
+export function renderTerms(spec: RepairSpec, { namespace, kube }: Cluster, { paint }: Screen): string[] {
+  const api = {
+    Stop: 'stopped until the repair ends, as is the maintenance worker',
+    Live: paint('yellow', 'keeps running: a port that is created meanwhile can be deleted from OVN'),
+  };
+  const snapshot = spec.skipBackup
+    ? paint('yellow', 'none, so there is no way back')
+    : 'of the Northbound database, first';
+  return [
+    paint('bold', `Repair of Neutron ${namespace}/${spec.neutronRef.name} on ${kube.connection.server}`),
+    ...table([
+      ['API', api[spec.api]],
+      ['Snapshot', snapshot],
+      ['Deletions', `refused if a fresh comparison shows more than ${spec.maxDeletions}`],
+      ['Other drift', 'refused if a fresh comparison shows any that is not listed above'],
+    ]),
+  ];
+}
+
+/** The report listed what was mended already, so only what needs attention is listed again. */
+const parts = [
+  ['unapproved', 'Not in the approved report'],
+  ['beyondApproval', 'Changed beyond the approved report'],
+  ['remaining', 'Still drifted'],
+] as const;
+
+/** How a repair has ended. */
+export function renderOutcome(status: RepairStatus, screen: Screen): string[] {
+  const { paint } = screen;
+  const { phase, reason = '', message = '', steps } = status;
+  const [mark, style]: [string, Style] = phase === 'Succeeded' ? ['✓', 'green'] : ['✗', 'red'];
+  const backup = steps?.backup?.result === 'succeeded' && steps.repair ? steps.backup : undefined;
+  return sections(
+    [
+      `${paint(style, `${mark} ${phase}`)}: ${clean(reason)}`,
+      ...paragraph(message, screen),
+      ...(backup
+        ? paragraph(`Job ${backup.namespace}/${backup.job} took the snapshot from before the repair.`, screen)
+        : []),
+    ],
+    ...parts.map(([key, title]) => {
+      const part = status[key];
+      return part?.total
+        ? [paint('bold', `${title}, ${counted(part.total, 'object')}:`), ...driftTable(part, screen)]
+        : [];
+    }),
+  );
+}

@@ -1,0 +1,68 @@
+import type { DriftSummary } from '#shared/api/ovn-status.ts';
+import { type DriftReport, sumOf } from '#shared/drift/report.ts';
+import { age, counted, paragraph, type Screen, sections } from '../terminal/layout.ts';
+import { renderDrift } from './findings.ts';
+
+const LISTED_WARNINGS = 10;
+
+/** How to show a report. */
+export interface ReportView {
+  /** The run that it is of, if it comes from a cluster. */
+  run?: Pick<DriftSummary, 'job' | 'time'>;
+  all?: boolean;
+}
+
+/** A report for people: the verdict, the drift, the log's other warnings, and what limits the report. */
+export function renderReport(report: DriftReport, screen: Screen, { run, all }: ReportView = {}): string[] {
+  const origin = run ? `, from Job ${run.job}, ${age(run.time, screen.now)} ago` : '';
+  return sections(
+    [...headline(report, screen), screen.paint('dim', `Report ${report.id}${origin}`)],
+    ...renderDrift(report, screen, all),
+    warnings(report, screen, all),
+    caveats(report).flatMap((caveat) => paragraph(caveat, screen)),
+  );
+}
+
+function headline({ verdict, totals, doubt }: DriftReport, screen: Screen): string[] {
+  const { paint } = screen;
+  switch (verdict) {
+    case 'in-sync':
+      return [`${paint('green', '✓ in-sync')}: Neutron and the OVN Northbound database agree`];
+    case 'drift':
+      return [`${paint('red', '✗ drift')}: Neutron and OVN disagree on ${counted(sumOf(totals), 'object')}`];
+    case 'inconclusive':
+      return [
+        `${paint('yellow', '? inconclusive')}: the log proves neither drift nor agreement`,
+        ...paragraph(`${doubt?.message} (${doubt?.reason})`, screen),
+      ];
+  }
+}
+
+function warnings({ warnings: known, omittedWarnings }: DriftReport, screen: Screen, all = false): string[] {
+  const total = sumOf(known) + omittedWarnings;
+  if (total === 0) return [];
+  const listed = all ? known : known.slice(0, LISTED_WARNINGS);
+  const left = total - sumOf(listed);
+  const how = listed.length < known.length ? '; --all lists them' : ' in the log';
+  return [
+    screen.paint('bold', `The log has ${counted(total, 'other warning')}:`),
+    ...listed.flatMap(({ level, message, count }) => {
+      const lines = paragraph(`${level} ${message}${count > 1 ? ` (${count} times)` : ''}`, screen, 4);
+      return lines.map((line, at) => (at === 0 ? line.slice(2) : line));
+    }),
+    ...(left > 0 ? [screen.paint('dim', `  … and ${left} more${how}`)] : []),
+  ];
+}
+
+function caveats({ verdict, mode, runs, reachedEnd, totals, omittedFindings, falseAlarms }: DriftReport): string[] {
+  return [
+    verdict === 'inconclusive' && totals.length > 0 && 'There may be more drift than this.',
+    mode === 'repair' && 'The run was in repair mode: this is the state before it. Compare again to see what is left.',
+    verdict === 'drift' && !reachedEnd && 'The run stopped early, but after the whole Northbound pass.',
+    runs > 1 && `The log holds ${runs} runs; this is the last.`,
+    omittedFindings > 0 &&
+      `The report has no room to name ${counted(omittedFindings, 'finding')}; its totals are exact.`,
+    falseAlarms > 0 &&
+      `Ignored ${counted(falseAlarms, 'false alarm')} that the utility prints for healthy systems too.`,
+  ].filter((caveat) => caveat !== false);
+}

@@ -1,0 +1,122 @@
+import { createInterface } from 'node:readline';
+import { repairFinished, type RepairSpec, repairSpec, repairStatus } from '#shared/api/repair.ts';
+import { neutronStatus } from '#shared/api/status.ts';
+import { type DriftReport, repairEffects } from '#shared/drift/report.ts';
+import { type KubeObject, valueAt } from '#shared/kube/object.ts';
+import { type Cluster, withCluster } from '../cluster.ts';
+import { NOT_REPAIRED_EXIT } from '../exit-codes.ts';
+import { getResource, requireActive, statusOf } from '../resource.ts';
+import { kubectl } from '../suggest.ts';
+import { counted, screenOf, sections } from '../terminal/layout.ts';
+import { print } from '../terminal/output.ts';
+import { followRepair } from './follow-repair.ts';
+import { renderTerms } from './render-repair.ts';
+import { renderReport } from './render.ts';
+import { type ReportFlags, showReport } from './show.ts';
+import { checkCommand, runOf, storedReport } from './stored.ts';
+
+/** The flags of `ovn repair`. */
+export interface RepairFlags extends ReportFlags {
+  stopApi?: boolean;
+  live?: boolean;
+  report?: string;
+  maxDeletions?: number;
+  skipBackup?: boolean;
+  /** In seconds. */
+  deadline?: number;
+  yes?: boolean;
+  follow?: boolean;
+}
+
+const CHOOSE = `choose what happens to the API during the repair:
+--stop-api  scales the API and the maintenance worker to zero until it ends. Existing networks keep working.
+--live      leaves them running. The utility can then delete, from OVN, a port that is created during its run.`;
+
+/** Shows a report, asks, creates an OVNRepair that approves it, and follows that. */
+export async function repair(name: string, flags: RepairFlags): Promise<void> {
+  if (!flags.follow && !flags.stopApi && !flags.live) throw new Error(CHOOSE);
+  await withCluster(flags, async (cluster) => {
+    const neutron = await getResource(cluster, 'Neutron', name);
+    const repairs = await repairsOf(cluster, name);
+    const unfinished = repairs.find((each) => !repairFinished(statusOf(each, repairStatus)));
+    if (flags.follow) {
+      const followed = unfinished ?? repairs.at(-1);
+      if (!followed) throw new Error(`Neutron "${name}" has no OVNRepair to follow`);
+      return followRepair(cluster, neutron, () => Promise.resolve(followed), flags);
+    }
+    if (unfinished) {
+      const how = kubectl(cluster.flags, 'neutron', 'ovn', 'repair', name, '--follow');
+      throw new Error(`OVNRepair ${unfinished.metadata.name} has not ended yet. Follow it:\n${how}`);
+    }
+    const spec = await approval(cluster, neutron, flags);
+    if (!spec) return;
+    const body = { metadata: { generateName: `${name}-repair-` }, spec };
+    const create = (): Promise<KubeObject> =>
+      cluster.kube.create({ kind: 'OVNRepair', namespace: cluster.namespace }, body);
+    return followRepair(cluster, neutron, create, flags);
+  });
+}
+
+/** Oldest first. */
+async function repairsOf({ kube, namespace }: Cluster, name: string): Promise<KubeObject[]> {
+  const { items } = await kube.list({ kind: 'OVNRepair', namespace });
+  return items
+    .filter(({ spec }) => valueAt(spec, 'neutronRef', 'name') === name)
+    .toSorted((a, b) => Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp));
+}
+
+/** The repair that the user has agreed to, if any. */
+async function approval(cluster: Cluster, neutron: KubeObject, flags: RepairFlags): Promise<RepairSpec | undefined> {
+  const { name } = neutron.metadata;
+  requireActive(neutron);
+  const { drift } = statusOf(neutron, neutronStatus);
+  const report = await storedReport(cluster, name, flags.report ?? drift?.report);
+  const run = runOf(report, drift);
+  if (report.verdict === 'in-sync') {
+    const next = { text: 'Nothing to repair. To compare again:', commands: [checkCommand(cluster, name)] };
+    await showReport(report, flags, { run, next });
+    return undefined;
+  }
+  const spec = repairSpec.parse({
+    neutronRef: { name },
+    approvedReport: report.id,
+    api: flags.live ? 'Live' : 'Stop',
+    maxDeletions: flags.maxDeletions,
+    skipBackup: flags.skipBackup,
+    deadlineSeconds: flags.deadline,
+  });
+  // Whoever is asked must see what they approve, wherever standard output goes.
+  const stream = flags.yes && !flags.output ? process.stdout : process.stderr;
+  const screen = screenOf(stream);
+  const objection = objectionTo(report, spec, checkCommand(cluster, name));
+  const terms = objection ? [] : renderTerms(spec, cluster, screen);
+  print([...sections(renderReport(report, screen, { run, all: flags.all }), terms), ''], stream);
+  if (objection) throw new Error(objection);
+  if (flags.yes || (await confirmed())) return spec;
+  process.exitCode = NOT_REPAIRED_EXIT;
+  print(['Nothing was changed.'], process.stderr);
+  return undefined;
+}
+
+/** Saying so now spares the API a stop that ends in a refusal. */
+function objectionTo(report: DriftReport, { maxDeletions }: RepairSpec, check: string): string | undefined {
+  if (report.verdict === 'inconclusive') return `an inconclusive report cannot be approved. Compare again:\n${check}`;
+  if (report.mode === 'repair') return `this report shows the state before an earlier repair. Compare again:\n${check}`;
+  const deletions = repairEffects(report).delete;
+  if (deletions <= maxDeletions) return undefined;
+  return (
+    `the repair would delete ${counted(deletions, 'object')}, and at most ${maxDeletions} may go.\n` +
+    'Make sure that Neutron uses the right database: against an empty one the utility deletes everything.\n' +
+    `Then add --max-deletions ${deletions}.`
+  );
+}
+
+async function confirmed(): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+    throw new Error('there is no terminal to ask on, so nothing was changed. To approve the report, add --yes');
+  }
+  process.stderr.write('Repair now? [y/N] ');
+  using lines = createInterface({ input: process.stdin, terminal: false });
+  for await (const answer of lines) return /^y(es)?$/i.test(answer.trim());
+  return false;
+}

@@ -1,0 +1,223 @@
+import type { MigrationStep } from '#shared/api/names.ts';
+import { parseRelease } from '#shared/api/release.ts';
+import {
+  type CommandFor,
+  describeCentral,
+  describeChild,
+  describeNamed,
+  edit,
+  job,
+  patch,
+  plugin,
+  pods,
+  setRelease,
+  there,
+} from './commands.ts';
+import type { Subject } from './subject.ts';
+
+/** What to do, and the commands for it. The condition's own message is shown above, and names the objects. */
+type Advice = readonly [text: string, ...commands: CommandFor[]];
+
+const installed = setRelease(({ status }) => status.installedRelease);
+const logs = ['logs', '--prefix', '--tail=50'];
+
+function nextRelease({ status }: Subject): string | undefined {
+  const { ordinal } = parseRelease(status.installedRelease ?? '');
+  return ordinal === undefined ? undefined : `${Math.floor((ordinal + 1) / 2)}.${((ordinal + 1) % 2) + 1}`;
+}
+
+const secret = (what: string, path: string): Advice => [
+  `Create or complete the Secret with ${what}. The operator notices at once.`,
+  describeNamed('secret', path),
+];
+const running = (step: MigrationStep): Advice => [
+  'Wait for the migration. If it takes too long, see whether its pod has started and what it prints.',
+  job(step, 'describe'),
+  job(step, 'logs', '--follow'),
+];
+const failed = (step: MigrationStep, more = ''): Advice => [
+  `Read the Job's log and remove the cause, then delete the Job to run it again.${more}`,
+  job(step, 'logs'),
+  job(step, 'delete'),
+];
+const ABORT = ' To abort the upgrade instead, set the release and the image back.';
+
+const denied: Advice = [
+  "Give the operator's account the permission that the message names, or mend what else it says.",
+  there('get', 'rolebindings,clusterrolebindings', '-o', 'wide'),
+];
+const events = there('get', 'events', '--field-selector=type=Warning');
+const unhealthy: Advice = [
+  "Read the API's log, and see that no NetworkPolicy blocks the probe.",
+  ...pods(logs, 'api'),
+  there('get', 'networkpolicies'),
+];
+const clientSecret: Advice = [
+  'The OVN operator issues this Secret through cert-manager. See what holds it up.',
+  describeCentral,
+];
+const describeChassis: CommandFor = (it) => it.here(['describe', 'ovnchassis', it.spec('chassisRef.name') ?? '']);
+const centrals: CommandFor = (it) => it.here(['get', 'ovncentrals']);
+const followRepair: Advice = ['Wait for the repair to end.', plugin('ovn repair', '--follow')];
+const describeRepair: CommandFor = (it) => it.repair && it.here(['describe', 'ovnrepair', it.repair]);
+
+/** The next thing to do, for every reason that makes a condition False, and the few others that call for action. */
+export const adviceByReason: Record<string, Advice> = {
+  NotAllReady: ['See to the conditions that the message lists.', plugin('status')],
+  InvalidSpec: ['Correct the field that the message names.', edit],
+  TargetClusterUnavailable: [
+    "See that the target cluster's registration Secret exists, and that its kubeconfig works. The namespace is the operator's CLUSTERS_NAMESPACE.",
+    (it) => it.here(['describe', 'secret', it.spec('targetClusterRef.name') ?? ''], 'c5c3-clusters'),
+  ],
+  ReadError: denied,
+  ApplyError: [
+    'Remove what the message names: a quota, a policy, or an object of the same name that is not ours.',
+    there('describe', 'resourcequotas'),
+    events,
+  ],
+  ReconciliationSuspended: [
+    'The operator changes nothing until you resume it.',
+    (it) => patch(it, { spec: { suspend: false } }),
+  ],
+
+  ClusterSecretStoreUnsupported: ['Point spec.secretStoreRef at a SecretStore of this namespace.', edit],
+  SecretStoreNotReady: [
+    'Create the secret store, or see why it is not Ready.',
+    there('get', 'clustersecretstores,secretstores'),
+  ],
+  WaitingForDBCredentials: secret("the database's credentials or certificates", 'database.secretRef.name'),
+  WaitingForServiceUserCredentials: secret("the service user's password", 'serviceUser.secretRef.name'),
+  WaitingForNovaNotifierCredentials: secret("the Nova notifier's password", 'nova.serviceUser.secretRef.name'),
+  WaitingForMessagingCredentials: [
+    "Create or complete the broker's Secret, or see why its RabbitmqCluster has published none.",
+    describeNamed('secret', 'messaging.secretRef.name'),
+    describeNamed('rabbitmqcluster', 'messaging.clusterRef.name'),
+  ],
+  WaitingForNovaSharedSecret: secret("Nova's metadata secret", 'novaMetadata.sharedSecretRef.name'),
+  WaitingForNovaMetadataCA: secret("the CA of Nova's metadata API", 'novaMetadata.caBundleSecretRef.name'),
+  ConfigError: ['Correct spec.extraConfig, or remove what keeps the ConfigMap from being written.', edit],
+  OwnedKeysOverridden: ['Take these keys out of spec.extraConfig, unless you mean to override the operator.', edit],
+
+  OVNCentralNotFound: [
+    'Create the OVNCentral, or correct spec.ovn.centralRef.',
+    (it) => it.here(['get', 'ovncentrals'], it.spec('ovn.centralRef.namespace')),
+    edit,
+  ],
+  OVNCentralReadError: denied,
+  OVNEndpointsPending: ['See why the OVNCentral has not published its addresses.', describeCentral],
+  OVNClientSecretPending: clientSecret,
+  OVNClientSecretIncomplete: clientSecret,
+  OVNClientSecretReadError: denied,
+  OVNClientSecretMirrorFailed: [
+    'Remove what keeps the copy from being written.',
+    there('describe', 'resourcequotas'),
+    events,
+  ],
+
+  ClusterNotReady: [
+    'Create the MariaDB, or see why it is not Ready.',
+    describeNamed('mariadb', 'database.clusterRef.name'),
+  ],
+  WaitingForDatabase: [
+    'The MariaDB operator provisions these. If it takes too long, see what it says.',
+    describeChild('databases.k8s.mariadb.com,users.k8s.mariadb.com,grants.k8s.mariadb.com'),
+  ],
+  WaitingForConfig: ['Wait for the config to be rendered.', plugin('status', '--watch')],
+  WaitingForRepair: followRepair,
+  PriorityClassNotFound: ['Create the PriorityClass, or name one that exists.', there('get', 'priorityclasses'), edit],
+  DBSyncInProgress: running('db-sync'),
+  DBSyncFailed: failed('db-sync'),
+  VersionParseError: [
+    'Write the release as YYYY.N. If the installed one is at fault, correct status.installedRelease with --subresource=status.',
+    edit,
+  ],
+  DowngradeNotSupported: ['A schema cannot go back. Return to the installed release.', installed],
+  UpgradePathInvalid: ['Upgrade to the next release first, and go on once it is Ready.', setRelease(nextRelease)],
+  ImageReleaseMismatch: ['Make spec.image and spec.openStackRelease name the same release.', edit],
+  UpgradeTargetChanged: [
+    'Let the running upgrade finish first. Ask for its target again.',
+    setRelease(({ status }) => status.targetRelease),
+  ],
+  InstalledReleaseEdited: [
+    'Restore the releases that the upgrade began with.',
+    (it) => {
+      const { upgrade, expanded } = it.status;
+      return upgrade && patch(it, { status: { installedRelease: upgrade.from, targetRelease: expanded?.release } });
+    },
+  ],
+  ExpandInProgress: running('db-expand'),
+  ExpandFailed: failed('db-expand', ABORT),
+  MigrateInProgress: running('db-migrate'),
+  MigrateFailed: failed('db-migrate', ABORT),
+  UpgradeRollingUpdate: [
+    'Contract starts once no pod of the old image is left. If that takes too long, look for one that is stuck.',
+    ...pods(['get', 'pods']),
+  ],
+  ContractInProgress: running('db-contract'),
+  ContractFailed: failed('db-contract', ' Do not abort: the old release may no longer fit the schema.'),
+
+  WaitingForDeployment: [
+    "If the API's pods take too long, see why.",
+    ...pods(['describe', 'pods'], 'api'),
+    ...pods(logs, 'api'),
+  ],
+  WaitingForWorkers: [
+    "If the workers' pods take too long, see why.",
+    ...pods(['get', 'pods']),
+    ...pods(logs, 'periodic-workers', 'ovn-maintenance-worker'),
+  ],
+  StoppedForRepair: followRepair,
+  APIUnhealthy: ["Read the API's log.", ...pods(logs, 'api')],
+  EndpointNotReady: [
+    'See why the Service has no ready pod.',
+    describeChild('service'),
+    ...pods(['get', 'pods'], 'api'),
+  ],
+  HealthCheckTimeout: unhealthy,
+  ConnectionFailed: unhealthy,
+  HealthCheckFailed: unhealthy,
+  HTTPRouteNotAccepted: [
+    "See what the Gateway says of the route, and that a listener allows this namespace's routes.",
+    describeChild('httproute'),
+  ],
+  GatewayAPINotInstalled: [
+    'Install the Gateway API, or remove spec.gateway.',
+    (it) => patch(it, { spec: { gateway: null } }),
+  ],
+  CapabilityProbeFailed: denied,
+  VPANotInstalled: ['Install the Vertical Pod Autoscaler, or remove each verticalAutoscaling.', edit],
+  VPAError: ['Remove what the message names.', there('get', 'verticalpodautoscalers')],
+
+  OVNDBSyncJobFailed: [
+    'See why the run failed. The condition clears when the next scheduled run succeeds.',
+    plugin('ovn report'),
+    ...pods(logs, 'ovn-db-sync'),
+  ],
+  DriftDetected: [
+    'Read the findings, then repair them. The repair asks first.',
+    plugin('ovn report'),
+    plugin('ovn repair', '--stop-api'),
+  ],
+  Inconclusive: ['Remove the cause, then compare again.', plugin('ovn check')],
+  RepairRefused: ['Nothing was changed. Remove the cause, then compare and repair again.', plugin('ovn check')],
+  RepairFailed: [
+    'The repair is not run again. See what it did, then compare to see what is left.',
+    describeRepair,
+    plugin('ovn check'),
+  ],
+
+  ChassisNotFound: ['Create the OVNChassis, or correct spec.chassisRef.', (it) => it.here(['get', 'ovnchassis'])],
+  ChassisReadError: denied,
+  ChassisOnAnotherCluster: ["Create the agent anew, with its chassis's targetClusterRef.", describeChassis],
+  CentralNotFound: ["Create the chassis's OVNCentral, or correct its centralRef.", describeChassis, centrals],
+  CentralReadError: denied,
+  CentralNotExternallyReachable: ['Have the OVNCentral expose its Southbound database outside its cluster.', centrals],
+  CentralNotReady: ['See why the OVNCentral has not published its Southbound address.', centrals],
+  ChassisNotReady: ['See why the chassis has no client Secret.', describeChassis],
+  DaemonSetProgressing: [
+    "If the agent's pods take too long, see why.",
+    ...pods(['get', 'pods', '-o', 'wide']),
+    ...pods(logs),
+  ],
+  DaemonSetError: ['Remove what keeps the DaemonSet from being written.', events],
+};

@@ -1,0 +1,70 @@
+import { childNames, type Component, type MigrationStep, selectorLabels } from '#shared/api/names.ts';
+import { selectorOf } from '#shared/kube/object.ts';
+import type { Subject } from './subject.ts';
+
+/** A command line for a resource; undefined if its spec does not name what the command needs. */
+export type CommandFor = (subject: Subject) => string | undefined;
+
+const resource = ({ kind, name }: Subject): string[] => [kind.toLowerCase(), name];
+
+/** Opens the resource in an editor. */
+export const edit: CommandFor = (it) => it.here(['edit', ...resource(it)]);
+
+/** A merge patch of the resource: of its status, if that is what the patch holds. */
+export function patch(it: Subject, body: { spec: object } | { status: object }): string {
+  const subresource = 'status' in body ? ['--subresource=status'] : [];
+  return it.here(['patch', ...resource(it), ...subresource, '--type=merge', '-p', JSON.stringify(body)]);
+}
+
+/** Asks for a release. A tag moves with it; a digest has to be looked up, so that takes an editor. */
+export function setRelease(releaseOf: (it: Subject) => string | undefined): CommandFor {
+  return (it) => {
+    const release = releaseOf(it);
+    if (!release || !it.spec('image.tag')) return edit(it);
+    const { installedRelease, installedImage, targetRelease, expanded } = it.status;
+    const known = { [targetRelease ?? '']: expanded?.images.at(-1), [installedRelease ?? '']: installedImage }[release];
+    const tag = /^[^@]*:([\w.-]+)$/.exec(known ?? '')?.[1] ?? release;
+    return patch(it, { spec: { openStackRelease: release, image: { tag } } });
+  };
+}
+
+/** Runs a command of this plugin on the resource. */
+export function plugin(command: string, ...flags: string[]): CommandFor {
+  return (it) => it.here(['neutron', ...command.split(' '), it.name, ...flags]);
+}
+
+/** A fixed command where the pods run. */
+export function there(...args: string[]): CommandFor {
+  return (it) => it.there(args);
+}
+
+/** Describes the object, where the pods run, that a field of the spec names. */
+export function describeNamed(kind: string, path: string): CommandFor {
+  return (it) => {
+    const name = it.spec(path);
+    return name && it.there(['describe', kind, name]);
+  };
+}
+
+/** Describes the children, of these kinds, that have the resource's own name. */
+export function describeChild(kinds: string): CommandFor {
+  return (it) => it.there(['describe', kinds, it.name]);
+}
+
+/** Describes the OVNCentral, which is on the resource's own cluster. */
+export const describeCentral: CommandFor = (it) => {
+  const name = it.spec('ovn.centralRef.name');
+  return name && it.here(['describe', 'ovncentral', name], it.spec('ovn.centralRef.namespace'));
+};
+
+/** Runs a verb on the resource's pods, or on those of some components. */
+export function pods(verb: string[], ...components: (Component | 'ovn-db-sync')[]): CommandFor[] {
+  return (components.length > 0 ? components : [undefined]).map(
+    (component) => (it) => it.there([...verb, '-l', selectorOf(selectorLabels(it, component))]),
+  );
+}
+
+/** Runs a verb on a migration Job. */
+export function job(step: MigrationStep, verb: string, ...flags: string[]): CommandFor {
+  return (it) => it.there([verb, `job/${childNames.job(it.name, step)}`, ...flags]);
+}

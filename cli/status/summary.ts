@@ -1,0 +1,100 @@
+import { type Condition, findCondition, holdsFor } from '#shared/api/conditions.ts';
+import type { DriftSummary, Hold, OvnCheck } from '#shared/api/ovn-status.ts';
+import type { UpgradePhase } from '#shared/api/status.ts';
+import type { Suggestion } from '../suggest.ts';
+import { adviceFor, isConsequence } from './advice.ts';
+import type { Subject } from './subject.ts';
+
+/** Advice, with the conditions that call for it. */
+export interface NextStep extends Suggestion {
+  reason: string;
+  conditions: string[];
+}
+
+/** What `status` shows, and prints under `-o`. */
+export interface Summary {
+  kind: string;
+  namespace?: string;
+  name: string;
+  generation?: number;
+  state: 'Ready' | 'NotReady' | 'Upgrading' | 'Repairing' | 'Suspended' | 'Deleting';
+  release: { requested?: string; installed?: string; image?: string };
+  upgrade?: { phase: UpgradePhase; from?: string; to?: string };
+  targetCluster?: string;
+  endpoint?: string;
+  nodes?: { ready: number; desired: number };
+  drift?: Omit<DriftSummary, 'read'>;
+  /** A comparison that was asked for and has not finished. */
+  check?: Pick<OvnCheck, 'phase' | 'message'>;
+  repair?: Hold;
+  conditions: Condition[];
+  next: NextStep[];
+}
+
+/** Reduces a resource to what an operator wants to know. */
+export function summarise(subject: Subject): Summary {
+  const { kind, name, metadata, status, spec } = subject;
+  const { upgradePhase: phase, installedRelease: installed, ovnCheck, desiredNumberScheduled: desired } = status;
+  return {
+    kind,
+    namespace: metadata.namespace,
+    name,
+    generation: metadata.generation,
+    state: stateOf(subject),
+    release: { requested: spec('openStackRelease'), installed, image: status.serving?.image ?? status.installedImage },
+    upgrade: phase && { phase, from: installed, to: status.targetRelease },
+    targetCluster: spec('targetClusterRef.name'),
+    endpoint: status.endpoint,
+    nodes: desired === undefined ? undefined : { ready: status.numberReady ?? 0, desired },
+    drift: status.drift && withoutBookkeeping(status.drift),
+    check: ovnCheck && ovnCheck.phase !== 'Finished' ? { phase: ovnCheck.phase, message: ovnCheck.message } : undefined,
+    repair: status.hold,
+    conditions: status.conditions ?? [],
+    next: nextSteps(subject),
+  };
+}
+
+function withoutBookkeeping({ read: _read, ...drift }: DriftSummary): Summary['drift'] {
+  return drift;
+}
+
+function stateOf({ metadata, status }: Subject): Summary['state'] {
+  if (metadata.deletionTimestamp) return 'Deleting';
+  if (findCondition(status, 'Suspended')) return 'Suspended';
+  if (status.hold) return 'Repairing';
+  if (status.upgradePhase) return 'Upgrading';
+  return holdsFor(status, 'Ready', metadata.generation ?? 0) ? 'Ready' : 'NotReady';
+}
+
+function nextSteps(subject: Subject): NextStep[] {
+  const { metadata, status } = subject;
+  if (!metadata.deletionTimestamp && status.observedGeneration !== metadata.generation) return [unobserved(subject)];
+  const suspended = metadata.deletionTimestamp ? undefined : findCondition(status, 'Suspended');
+  // What was judged on an earlier spec may be mended already.
+  const causes = (suspended ? [suspended] : (status.conditions ?? [])).filter(
+    (each) => each.observedGeneration === metadata.generation && !isConsequence(each, subject),
+  );
+  const steps = [...Map.groupBy(causes, ({ reason }) => reason)].flatMap(([reason, conditions]) => {
+    const advice = adviceFor({ reason }, subject);
+    return advice ? [{ reason, conditions: conditions.map(({ type }) => type), ...advice }] : [];
+  });
+  return metadata.deletionTimestamp && steps.length === 0 ? [deleting(subject)] : steps;
+}
+
+function unobserved({ metadata, here }: Subject): NextStep {
+  return {
+    reason: 'NotObserved',
+    conditions: [],
+    text: `The operator has not seen generation ${metadata.generation} yet. If this lasts, see that it runs and serves this namespace.`,
+    commands: [here(['get', 'pods'], 'neutron-system')],
+  };
+}
+
+function deleting({ kind, name, metadata, here }: Subject): NextStep {
+  return {
+    reason: 'Deleting',
+    conditions: [],
+    text: `Deletion waits for ${metadata.finalizers?.join(' and ')}. Its events tell how far it has come.`,
+    commands: [here(['events', '--for', `${kind.toLowerCase()}/${name}`])],
+  };
+}

@@ -1,0 +1,25 @@
+import type { ClusterFlags } from './flags.ts';
+import { paragraph, type Screen } from './terminal/layout.ts';
+
+/** Something to do next, with commands that can be pasted. */
+export interface Suggestion {
+  text: string;
+  commands: string[];
+}
+
+/** A kubectl command line that reaches the same cluster and namespace. Names from the cluster are quoted for a shell. */
+export function kubectl({ namespace, context, kubeconfig }: ClusterFlags, ...args: string[]): string {
+  const flags = Object.entries({ '-n': namespace, '--context': context, '--kubeconfig': kubeconfig });
+  const words = [...args, ...flags.flatMap(([flag, value]) => (value ? [flag, value] : []))];
+  return ['kubectl', ...words.map(quote)].join(' ');
+}
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** The text, then each command unwrapped on a line of its own. */
+export function renderSuggestion({ text, commands }: Suggestion, screen: Screen, indent = 0): string[] {
+  const margin = ' '.repeat(indent + 2);
+  return [...paragraph(text, screen, indent), ...commands.map((command) => margin + screen.paint('cyan', command))];
+}

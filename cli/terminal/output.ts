@@ -1,0 +1,41 @@
+import type { OutputFlags } from '../flags.ts';
+import { clean, paintFor } from './text.ts';
+
+/** JSON and YAML leave these as they are, and a terminal obeys some of them. */
+const UNSAFE = /[\u007F-\u009F\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Prints rendered lines. */
+export function print(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
+  if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
+}
+
+/** A value as a document that parses back to it, and holds no control characters. */
+export async function serialise(value: object, format: NonNullable<OutputFlags['output']>): Promise<string> {
+  if (format === 'json') return escaped(JSON.stringify(value, undefined, 2));
+  const { stringify } = await import('yaml');
+  // kubectl reads YAML 1.1, in which a bare `on` or `2026-12-25` is no string.
+  const options = { compat: 'yaml-1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
+  const quoted = JSON.stringify(value).search(UNSAFE) !== -1;
+  return escaped(stringify(value, { ...options, defaultStringType: quoted ? 'QUOTE_DOUBLE' : 'PLAIN' })).trimEnd();
+}
+
+function escaped(text: string): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replaceAll(UNSAFE, (character) => character.split('').map(escape).join(''));
+}
+
+/** Tells what a command is waiting for. */
+export type Progress = (text: string) => void;
+
+/** Progress on standard error, with the time since this call. A repeat of the last line is dropped. */
+export function startProgress(): Progress {
+  const started = Date.now();
+  let last = '';
+  return (text) => {
+    if (text === last) return;
+    last = text;
+    const seconds = Math.floor((Date.now() - started) / 1000);
+    const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
+    print([`${paintFor(process.stderr)('dim', clock.padStart(6))}  ${clean(text)}`], process.stderr);
+  };
+}
