@@ -1,0 +1,39 @@
+import { text } from 'node:stream/consumers';
+import * as z from 'zod';
+import type { Kube } from '#shared/kube/client.ts';
+import type { Request } from '#shared/kube/connection.ts';
+import { isRecord, type KubeObject, kubeObject } from '#shared/kube/object.ts';
+
+const TIMEOUT_MS = 30_000;
+
+/** What the API server would store, and what it warns of. */
+export interface DryRun {
+  object: KubeObject;
+  warnings: string[];
+}
+
+const answered = z.looseObject({ metadata: z.looseObject({}) });
+
+/** Sends a write with `dryRun=All`. A preview sends a write in no other way. */
+export async function dryRun(kube: Kube, request: Request): Promise<DryRun> {
+  const query = { fieldValidation: 'Strict', ...request.query, dryRun: 'All' };
+  const response = await kube.stream({ ...request, query, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const body = answered.parse(JSON.parse(await text(response)));
+  const warnings = (response.headersDistinct.warning ?? []).map((header) =>
+    header.replace(/^\d+ \S+ "(.*)"$/, '$1').replaceAll(/\\(.)/g, '$1'),
+  );
+  // An object that would be created has no version.
+  return { object: kubeObject.parse({ ...body, metadata: { resourceVersion: '', ...body.metadata } }), warnings };
+}
+
+/** A value after a JSON merge patch. */
+export function patched(base: unknown, patch: unknown): unknown {
+  if (patch === undefined) return base;
+  if (!isRecord(patch)) return patch;
+  const members = new Map(Object.entries(isRecord(base) ? base : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) members.delete(key);
+    else if (value !== undefined) members.set(key, patched(members.get(key), value));
+  }
+  return Object.fromEntries(members);
+}

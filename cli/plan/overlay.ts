@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto';
+import { IncomingMessage } from 'node:http';
+import { Socket } from 'node:net';
+import { FIELD_MANAGER } from '#shared/api/names.ts';
+import { Kube, type Listing, type Selection } from '#shared/kube/client.ts';
+import type { Request } from '#shared/kube/connection.ts';
+import { type Address, type Collection, kindOf, pathOf } from '#shared/kube/kinds.ts';
+import { hasLabels, isRecord, type KubeObject, kubeObject, valueAt } from '#shared/kube/object.ts';
+import { timestamp } from '#shared/runtime/status.ts';
+import { dryRun, patched } from './dry-run.ts';
+
+/** Above any real resourceVersion, so that what the preview writes sorts as newest. */
+const FIRST_VERSION = 2 ** 52;
+
+/** An object that was read or written. Undefined means that there is none. */
+export interface Slot {
+  at: Address;
+  kind: string;
+  /** As the cluster has it. */
+  readonly live: KubeObject | undefined;
+  /** As the preview has it. */
+  current: KubeObject | undefined;
+}
+
+/** Told of each write, after the slot has taken it. */
+export type WriteListener = (slot: Slot, before: KubeObject | undefined) => void;
+
+/** A body with what the API server adds to a new object. */
+export function born(body: object): KubeObject {
+  const metadata = { uid: randomUUID(), resourceVersion: '', generation: 1, creationTimestamp: timestamp(new Date()) };
+  return kubeObject.parse(patched({ metadata }, body));
+}
+
+/** A client that reads each object from a cluster once, and keeps all writes to itself. */
+export class Overlay extends Kube {
+  readonly slots = new Map<string, Slot>();
+  /** The errors that the cluster has answered with. */
+  readonly errors: unknown[] = [];
+  readonly #live: Kube;
+  readonly #listener: WriteListener;
+  readonly #fetched = new Map<string, Promise<void>>();
+  #version = FIRST_VERSION;
+
+  constructor(live: Kube, listener: WriteListener) {
+    super(live.connection, FIELD_MANAGER);
+    this.#live = live;
+    this.#listener = listener;
+  }
+
+  /** Changes an object without telling the listener, as something other than a function would. */
+  set(slot: Slot, object: KubeObject | undefined): void {
+    slot.current = object && { ...object, metadata: { ...object.metadata, resourceVersion: String(++this.#version) } };
+  }
+
+  /** The slot of an object, read from the cluster if it has not been. */
+  async slot({ kind, namespace, name }: Address): Promise<Slot> {
+    const at = { kind, namespace, name };
+    const path = pathOf(at);
+    if (!this.slots.has(path)) await this.#once(path, async () => void this.#saw(at, await this.#live.get(at)));
+    return this.#saw(at, undefined);
+  }
+
+  override until(): Kube {
+    return this;
+  }
+
+  override async get(address: Address): Promise<KubeObject | undefined> {
+    return (await this.slot(address)).current;
+  }
+
+  override async list({ kind, namespace, labelSelector = '' }: Selection): Promise<Listing> {
+    const collection = pathOf({ kind, namespace });
+    await this.#once(`${collection}?${labelSelector}`, async () => {
+      const { items } = await this.#live.list({ kind, namespace, labelSelector });
+      for (const item of items) this.#saw({ kind, namespace, name: item.metadata.name }, item);
+    });
+    const labels = Object.fromEntries(new URLSearchParams(labelSelector.replaceAll(',', '&')));
+    const items = [...this.slots].flatMap(([path, { current }]) =>
+      path.startsWith(`${collection}/`) && current && hasLabels(current.metadata, labels) ? [current] : [],
+    );
+    return { items, resourceVersion: String(this.#version) };
+  }
+
+  override create({ kind, namespace }: Collection, body: object): Promise<KubeObject> {
+    const object = born(body);
+    return Promise.resolve(this.#write(this.#saw({ kind, namespace, name: object.metadata.name }, undefined), object));
+  }
+
+  override async replace(address: Address, body: object): Promise<KubeObject> {
+    return this.#write(await this.slot(address), kubeObject.parse(body));
+  }
+
+  override async patch(address: Address, body: object): Promise<KubeObject> {
+    const slot = await this.slot(address);
+    return this.#write(slot, kubeObject.parse(patched(slot.current, body)));
+  }
+
+  /** Only the API server knows its defaults and who owns which field, and with them whether a pod template changes. */
+  override async apply(address: Address, body: object): Promise<KubeObject> {
+    const slot = await this.slot(address);
+    const { apiVersion, kind } = kindOf(address.kind);
+    const unguarded = { apiVersion, kind, metadata: { uid: null, resourceVersion: null } };
+    const wanted = patched(body, unguarded);
+    if (slot.live && slot.live.metadata.uid !== slot.current?.metadata.uid) return this.#write(slot, recreated(wanted));
+    const query = { fieldManager: FIELD_MANAGER, force: 'true' };
+    const headers = { 'content-type': 'application/apply-patch+yaml' };
+    const request = { method: 'PATCH', path: pathOf(address), query, headers, body: wanted } as const;
+    return this.#write(slot, (await this.#noting(dryRun(this.#live, request))).object);
+  }
+
+  override async delete(address: Address): Promise<undefined> {
+    const slot = await this.slot(address);
+    const before = slot.current;
+    this.set(slot, undefined);
+    this.#listener(slot, before);
+    return undefined;
+  }
+
+  /** Every request that is not handled above ends here. The health probe is assumed to pass. */
+  override stream({ method, path }: Request): Promise<IncomingMessage> {
+    if (!path.endsWith('/proxy/')) return Promise.reject(new Error(`a preview does not send ${method} ${path}`));
+    return Promise.resolve(Object.assign(new IncomingMessage(new Socket()), { statusCode: 200 }));
+  }
+
+  #write(slot: Slot, object: KubeObject): KubeObject {
+    const before = slot.current;
+    this.set(slot, object);
+    this.#listener(slot, before);
+    return slot.current ?? object;
+  }
+
+  /** The first sight of an object stands, so that the preview works on one state of it. */
+  #saw(at: Address, live: KubeObject | undefined): Slot {
+    const slot = this.slots.get(pathOf(at)) ?? { at, kind: kindOf(at.kind).kind, live, current: live };
+    this.slots.set(pathOf(at), slot);
+    return slot;
+  }
+
+  async #once(key: string, read: () => Promise<void>): Promise<void> {
+    if (!this.#fetched.has(key)) this.#fetched.set(key, this.#noting(read()));
+    await this.#fetched.get(key);
+  }
+
+  async #noting<Value>(request: Promise<Value>): Promise<Value> {
+    try {
+      return await request;
+    } catch (error) {
+      this.errors.push(error);
+      throw error;
+    }
+  }
+}
+
+/** A dry run would meet the object that the preview has deleted. The new one is ours in every field. */
+function recreated(body: unknown): KubeObject {
+  const managedFields = [{ manager: FIELD_MANAGER, operation: 'Apply', fieldsV1: {} }];
+  return born({ ...(isRecord(body) && body), metadata: patched(valueAt(body, 'metadata'), { managedFields }) });
+}

@@ -1,0 +1,23 @@
+import { stringify } from 'yaml';
+import { withCluster } from '../cluster.ts';
+import type { ClusterFlags, OutputFlags } from '../flags.ts';
+import { paintFor } from '../terminal/text.ts';
+import type { ApplyFlags } from './apply.ts';
+import { readManifests } from './manifests.ts';
+import { planFile } from './plan.ts';
+import { renderPlan } from './render.ts';
+
+/** The flags of `plan`. */
+export type PlanFlags = ClusterFlags & OutputFlags & ApplyFlags & { filename: string };
+
+/** Previews a file, and prints the result. A mistake in the file is reported before any cluster is asked. */
+export async function printPlan(flags: PlanFlags): Promise<void> {
+  if (flags.forceConflicts && !flags.serverSide) throw new Error('--force-conflicts needs --server-side');
+  const file = await readManifests(flags.filename);
+  const plan = await withCluster(flags, (cluster) => planFile(cluster, file, flags));
+  if (plan.neutrons.some(({ outcome }) => outcome !== 'ready' && outcome !== 'suspended')) process.exitCode = 1;
+  if (flags.output === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
+  else if (flags.output === 'yaml')
+    process.stdout.write(stringify(plan, { lineWidth: 0, aliasDuplicateObjects: false }));
+  else process.stdout.write(renderPlan(plan, paintFor(process.stdout)));
+}

@@ -1,0 +1,126 @@
+import { pino } from 'pino';
+import { type Admission, neutronStatus } from '#shared/api/status.ts';
+import type { Kube } from '#shared/kube/client.ts';
+import { ConnectionError, hasCode, messageOf } from '#shared/kube/errors.ts';
+import type { Address } from '#shared/kube/kinds.ts';
+import type { KubeObject } from '#shared/kube/object.ts';
+import { call, type Runtime } from '#shared/runtime/call.ts';
+import { TargetClusters } from '#shared/runtime/clusters.ts';
+import type { Identity } from '#shared/runtime/handler.ts';
+import type { Settings } from '#shared/runtime/settings.ts';
+import { functions } from '../functions.ts';
+import { assumeSuccess } from './assumptions.ts';
+import { Overlay, type Slot, type WriteListener } from './overlay.ts';
+
+/** An upgrade takes about 15. */
+const MAX_PASSES = 100;
+
+/** These follow sync runs and repairs, whose results no preview can assume. */
+const LEFT_OUT = ['OVNDrift', 'OVNRepairHold'];
+
+const rehearsed = functions.map((fn) => ({
+  ...fn,
+  handlers: fn.handlers.filter(({ name }) => !LEFT_OUT.includes(name)),
+}));
+
+/** One write that a function would make. */
+export interface Written {
+  slot: Slot;
+  before: KubeObject | undefined;
+  after: KubeObject | undefined;
+}
+
+/** Target clusters, each behind an overlay. */
+class OverlaidClusters extends TargetClusters {
+  readonly overlays = new Map<string, Overlay>();
+  readonly #listener: WriteListener;
+
+  constructor(listener: WriteListener) {
+    super('kubectl-neutron');
+    this.#listener = listener;
+  }
+
+  override connect(secret: KubeObject, namespace: string): Kube {
+    const live = super.connect(secret, namespace);
+    const overlay = this.overlays.get(secret.metadata.name) ?? new Overlay(live, this.#listener);
+    this.overlays.set(secret.metadata.name, overlay);
+    return overlay;
+  }
+}
+
+/** The real functions at work on one Neutron, with nothing but overlays to write to. */
+export class Rehearsal implements Disposable {
+  /** In order. */
+  readonly writes: Written[] = [];
+  /** The gate's first verdict. It judges again once an upgrade or an abort is over. */
+  verdict: Admission | undefined;
+  /** Why each function's last call failed. */
+  readonly failures = new Map<string, string>();
+  readonly management: Overlay;
+  readonly #clusters: OverlaidClusters;
+  readonly #runtime: Runtime;
+
+  constructor(kube: Kube, settings: Settings) {
+    const listener: WriteListener = (slot, before) => void this.writes.push({ slot, before, after: slot.current });
+    this.management = new Overlay(kube, listener);
+    this.#clusters = new OverlaidClusters(listener);
+    this.#runtime = {
+      kube: this.management,
+      clusters: this.#clusters,
+      settings: { ...settings, probeDirectly: false },
+      log: pino({ enabled: false }),
+      now: () => new Date(),
+    };
+  }
+
+  /** Where a resource's children are. */
+  home(cluster: string | undefined): Overlay | undefined {
+    return cluster === undefined ? this.management : this.#clusters.overlays.get(cluster);
+  }
+
+  /** Puts an object in place, as if the user had applied it. */
+  async given(at: Address, object: KubeObject): Promise<void> {
+    this.management.set(await this.management.slot(at), object);
+  }
+
+  /** Calls the functions until they rest, lets the cluster catch up, and so on until neither has anything to do. */
+  async run(about: Identity): Promise<void> {
+    for (let pass = 0; pass < MAX_PASSES; pass++) {
+      const written = this.writes.length;
+      await this.#callEach(about);
+      if (this.writes.length > written) continue;
+      const overlays = [this.management, ...this.#clusters.overlays.values()];
+      if (!overlays.map(assumeSuccess).includes(true)) return;
+    }
+    throw new Error(`the preview of ${about.name} has not settled after ${MAX_PASSES} passes`);
+  }
+
+  [Symbol.dispose](): void {
+    this.#clusters.close();
+  }
+
+  async #callEach(about: Identity): Promise<void> {
+    for (const fn of rehearsed) {
+      const { error } = await call(fn, about, this.#runtime);
+      if (error) this.#failed(fn.name, error);
+      else this.failures.delete(fn.name);
+      if (fn.name !== 'gate' || this.verdict) continue;
+      const neutron = await this.management.get(about);
+      const { admission } = neutronStatus.parse(neutron?.status ?? {});
+      if (admission?.generation === neutron?.metadata.generation) this.verdict = admission;
+    }
+  }
+
+  /** The user's own lack of a permission or a connection says nothing about what the operator would do. */
+  #failed(name: string, message: string): void {
+    const own = this.management.errors.find((error) => isTheUsers(error) && message.includes(messageOf(error)));
+    if (own) throw new Error(`cannot preview: ${messageOf(own)}`, { cause: own });
+    this.failures.set(name, message);
+  }
+}
+
+/** Whether an error is about who asked, or how, and not a verdict on what was asked. */
+export function isTheUsers(error: unknown): boolean {
+  if (hasCode(error, 403)) return /User ".*" cannot \w+ resource/.test(error.message);
+  return error instanceof ConnectionError || hasCode(error, 401, 429);
+}

@@ -1,0 +1,125 @@
+import {
+  Composer,
+  CST,
+  type Document,
+  isNode,
+  isScalar,
+  Lexer,
+  LineCounter,
+  Parser,
+  type ScalarTag,
+  visit,
+} from 'yaml';
+import { messageOf } from '#shared/kube/errors.ts';
+import { MAX_DEPTH, tooDeep } from '../input/text.ts';
+
+/** The largest file of manifests that is read, and the most that its aliases may expand a document to. */
+export const MAX_MANIFEST_MIB = 4;
+const MAX_ALIASES = 100;
+const TOO_DEEP = `nested deeper than the limit of ${MAX_DEPTH} levels`;
+
+/** One document of a file. */
+export interface YamlDocument {
+  value: unknown;
+  /** `FILE:LINE` of the value at a path. */
+  where(...path: PropertyKey[]): string;
+  /** That value as it is written. */
+  source(...path: PropertyKey[]): string | undefined;
+}
+
+const scalar = (type: string, test: RegExp, resolve: ScalarTag['resolve']): ScalarTag => ({
+  tag: `tag:yaml.org,2002:${type}`,
+  default: true,
+  test,
+  resolve,
+});
+
+/** What kubectl keeps of YAML 1.1. It leaves dates and `1:30` as text, so the library's 1.1 schema would not do. */
+const kubectlTags = [
+  scalar('bool', /^(?:[yY]|[yY]es|YES|[oO]n|ON)$/, () => true),
+  scalar('bool', /^(?:[nN]|[nN]o|NO|[oO]ff|OFF)$/, () => false),
+  scalar('int', /^0[0-7]+$/, (text) => Number.parseInt(text, 8)),
+  scalar('int', /^[-+]?[1-9]\d*_[\d_]*$/, (text) => Number(text.replaceAll('_', ''))),
+];
+
+/** Parses YAML or JSON as kubectl does. No message quotes the text, which may hold a Secret. */
+export function parseYaml(text: string, title: string): YamlDocument[] {
+  const lines = new LineCounter();
+  const at = (offset = 0): string => `${title}:${lines.linePos(offset).line}`;
+  const composer = new Composer({
+    schema: 'core',
+    customTags: (tags) => [...kubectlTags, ...tags],
+    merge: true,
+    // The library's own check takes time with the square of the keys.
+    uniqueKeys: false,
+    logLevel: 'error',
+  });
+  const tokens = tokensOf(text.replaceAll(/\r\n?/g, '\n'), lines, at);
+  return [...composer.compose(tokens, true)].map((document) => {
+    const [error] = document.errors;
+    if (error)
+      throw new Error(
+        `${at(error.pos[0])}: not valid YAML: ${error.message.replace(/(?<=\w{3}):? ["\\*].*|: .*/s, '')}`,
+      );
+    requireUniqueKeys(document, at);
+    const node = (path: PropertyKey[]): unknown => document.getIn(path, true);
+    return {
+      value: valueOf(document, at(document.range[0])),
+      where: (...path) => at(offsetOf(node(path)) ?? document.contents?.range[0]),
+      source: (...path) => [node(path)].find(isScalar)?.source,
+    };
+  });
+}
+
+/** Checks the limits while it reads, before anything recursive or slow sees the text. */
+function* tokensOf(text: string, lines: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  let aliases = 0;
+  let inScalar = false;
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    if (!inScalar && lexeme.startsWith('*') && ++aliases > MAX_ALIASES) {
+      throw new Error(`${at(parser.offset)}: more than the limit of ${MAX_ALIASES} aliases`);
+    }
+    inScalar = lexeme === CST.SCALAR;
+    yield* parser.next(lexeme);
+    // The document and the scalar at its deepest point are on the stack too.
+    if (parser.stack.length > MAX_DEPTH + 2) throw new Error(`${at(parser.offset)}: ${TOO_DEEP}`);
+  }
+  yield* parser.end();
+}
+
+function requireUniqueKeys(document: Document, at: (offset?: number) => string): void {
+  visit(document, {
+    Map(_key, { items }) {
+      const seen = new Set<string>();
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        const name = String(key.value);
+        if (seen.has(name) && key.source !== '<<')
+          throw new Error(`${at(offsetOf(key))}: the key "${name}" is given twice`);
+        seen.add(name);
+      }
+    },
+  });
+}
+
+function valueOf(document: Document, where: string): unknown {
+  try {
+    const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES + 1 });
+    if (tooDeep(value)) throw new Error(TOO_DEEP);
+    if (JSON.stringify(value).length > MAX_MANIFEST_MIB * 2 ** 20) throw new Error('Excessive size');
+    return value;
+  } catch (error) {
+    const message = messageOf(error)
+      .replace(
+        /^Excessive.*/s,
+        `its aliases expand beyond the limit of ${MAX_ALIASES} copies or ${MAX_MANIFEST_MIB} MiB`,
+      )
+      .replace(/^Unresolved alias.*/s, 'an alias has no anchor; quote a value that starts with *');
+    throw new Error(`${where}: ${message}`, { cause: error });
+  }
+}
+
+function offsetOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}

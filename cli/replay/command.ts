@@ -1,0 +1,58 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { examples } from '../flags.ts';
+import { paintFor } from '../terminal/text.ts';
+import type { SendOptions } from './send.ts';
+
+type ReplayFlags = Partial<SendOptions> & { update?: boolean };
+
+/** Adds `replay`. */
+export function addReplay(parent: Command): void {
+  parent
+    .command('replay')
+    .summary("decide recorded calls again with today's code, or send their events")
+    .description(
+      "Run today's decide on each record of a recording, without a cluster, and show where the plan differs. " +
+        'With --to, send the recorded CloudEvents to live functions instead. ' +
+        'Exits with 1 if a plan differs, a record cannot be replayed, or a call fails.',
+    )
+    .argument('<file...>', 'a log of the functions under RECORD=true, or a file of `run --record`; - is standard input')
+    .addOption(new Option('--update', "write today's plans into the file").conflicts('to'))
+    .option('--to <url>', "post the events here; {function} stands for each function's name", parseUrl)
+    .option('--duplicate', 'with --to, send each event twice')
+    .option('--shuffle', 'with --to, send in random order')
+    .addOption(
+      new Option('--seed <number>', 'repeat an order of --shuffle').argParser(parseSeed).implies({ shuffle: true }),
+    )
+    .addHelpText(
+      'after',
+      examples(
+        ['Would this release decide as the recorded one did?', 'replay incident.log'],
+        ['Accept an intended change', 'replay --update test/recordings/*.jsonl'],
+        ['Upset the delivery', "replay incident.log --to 'http://127.0.0.1:8080/{function}' --duplicate --shuffle"],
+      ),
+    )
+    .action(replay);
+}
+
+async function replay(files: string[], flags: ReplayFlags): Promise<void> {
+  const { to, update = false } = flags;
+  if (!to && (flags.duplicate || flags.shuffle)) throw new Error('--duplicate, --shuffle and --seed need --to');
+  for (const file of files) {
+    const { ok, lines } = to
+      ? await (await import('./send.ts')).sendFile(file, { ...flags, to })
+      : await (await import('./replay.ts')).replayFile(file, update, paintFor(process.stdout));
+    if (!ok) process.exitCode = 1;
+    process.stdout.write(`${lines.join('\n')}\n`);
+  }
+}
+
+function parseUrl(url: string): string {
+  const sample = url.replaceAll('{function}', 'gate');
+  if (/^https?:\/\/[^{}]+$/.test(sample) && URL.canParse(sample)) return url;
+  throw new InvalidArgumentError('Expected an http or https URL, with {function} as its only placeholder.');
+}
+
+function parseSeed(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected a whole number of up to 15 digits.');
+}

@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { sameValue } from '#shared/api/digest.ts';
+import { messageOf } from '#shared/kube/errors.ts';
+import type { DecisionRecord } from '#shared/runtime/record.ts';
+import { describeIssues } from '#shared/runtime/settings.ts';
+import { functions } from '../functions.ts';
+
+/** What today's code makes of a recorded decision. */
+export type Replayed =
+  | { result: 'same' }
+  | { result: 'differs'; plan: unknown }
+  | { result: 'failed'; problem: string };
+
+/** Runs today's `decide` on what was observed, at the recorded time. */
+export function decideAgain(record: DecisionRecord): Replayed {
+  const handler = functions
+    .find(({ name }) => name === record.function)
+    ?.handlers.find(({ name, kind }) => name === record.handler && kind === record.resource.kind);
+  if (!handler) return { result: 'failed', problem: 'this release has no such handler' };
+  try {
+    const plan: unknown = JSON.parse(JSON.stringify(handler.decide(record.observed, new Date(record.time))));
+    return sameValue(plan, record.plan) ? { result: 'same' } : { result: 'differs', plan };
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? describeIssues(error) : messageOf(error);
+    const then = record.error === undefined ? '' : ' (it failed when recorded, too)';
+    return { result: 'failed', problem: `today's decide cannot take what was observed: ${cause}${then}` };
+  }
+}
