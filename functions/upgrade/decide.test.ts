@@ -64,7 +64,7 @@ test.each([
   ],
   ["nothing starts beside a deleted Job's pod", { pods: [{ name: 'p', component: 'db-expand' }] }, 'DBSyncInProgress'],
   [
-    'nor during a repair',
+    'nothing starts during a repair',
     { jobs: [job], status: { hold: { repair: 'r', uid: 'r', stopApi: false } } },
     'WaitingForRepair',
   ],

@@ -58,7 +58,7 @@ export function revisionOf(
 }
 
 /** The Job that the intent calls for now, if any. */
-export function dueWork(neutron: Neutron, intent: Intent, syncJobExists: boolean): Work | undefined {
+export function dueWork(neutron: Neutron, intent: Intent, jobs: { uid: string }[]): Work | undefined {
   const { upgradePhase, synced, migration, expanded } = neutron.status;
   if (intent.kind === 'upgrade') {
     const step = upgradePhase && phaseStep[upgradePhase];
@@ -70,6 +70,6 @@ export function dueWork(neutron: Neutron, intent: Intent, syncJobExists: boolean
   if (expanded && !sameRelease(expanded.release, release) && sameSchema(database, expanded.database)) return undefined;
   const work = workOf(neutron, 'db-sync', intent.revision);
   // Deleting the Job is how a user asks for another run.
-  const deleted = migration?.step === 'db-sync' && !syncJobExists;
+  const deleted = migration?.step === 'db-sync' && !jobs.some(({ uid }) => uid === migration.uid);
   return synced === work.fingerprint && !deleted ? undefined : work;
 }

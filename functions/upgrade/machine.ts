@@ -44,11 +44,7 @@ function syncMove(observed: Observed, wanted: Revision): Move {
   const { serving, hold, upgrade, targetRelease } = neutron.status;
   // Left over when a user ends an upgrade by editing the status.
   if (upgrade || targetRelease) return transition(noUpgrade);
-  const work = dueWork(
-    neutron,
-    { kind: 'sync', revision: wanted },
-    jobs.some(({ step }) => step === 'db-sync'),
-  );
+  const work = dueWork(neutron, { kind: 'sync', revision: wanted }, jobs);
   if (work) return runJob(observed, work);
   const blocked = clearTheWay(observed);
   if (blocked) return blocked;

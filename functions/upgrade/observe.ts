@@ -51,11 +51,7 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
   const [mariadb, jobs] = await Promise.all([observeMariadb(neutron, reader), observeJobs(neutron, reader)]);
   const { migration, upgradePhase, serving, installedRelease } = neutron.status;
   const intent = intentOf(neutron);
-  const work = dueWork(
-    neutron,
-    intent,
-    jobs.some(({ step }) => step === 'db-sync'),
-  );
+  const work = dueWork(neutron, intent, jobs);
   const claimed = jobs.find(({ uid }) => uid === migration?.uid);
   const current = claimed && migration?.fingerprint === work?.fingerprint ? claimed : undefined;
   const retried = migration?.result === 'failed' && migration.credentials !== neutron.status.digests?.migration;
