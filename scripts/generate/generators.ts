@@ -4,6 +4,7 @@ import { crdFiles } from './crds.ts';
 import type { Generator } from './files.ts';
 import { installationFiles } from './installation.ts';
 import { policyFiles } from './policies.ts';
+import { statusDocs } from './status-docs.ts';
 
 /** Everything that `node scripts/generate.ts` writes, and that a test keeps from going stale. */
 export const generators: Generator[] = [
@@ -13,4 +14,5 @@ export const generators: Generator[] = [
   installationFiles,
   apiDocs,
   admissionDocs,
+  statusDocs,
 ];
