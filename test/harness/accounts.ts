@@ -1,22 +1,48 @@
-import type { FunctionName } from '#shared/runtime/protocol.ts';
+// The operator runs under the accounts that it ships with. A 403 means a gap in cli/manifests/permissions.ts.
+import { namespacesOf } from '../../cli/manifests/installation.ts';
+import {
+  type Component,
+  components,
+  defaultInstallation,
+  type Installation,
+  type Manifest,
+  nameOf,
+} from '../../cli/manifests/options.ts';
+import { accountOf, targetAccount } from '../../cli/manifests/roles.ts';
 import type { Cluster } from '../cluster/index.ts';
 
 /** A process of the operator. */
-export type Actor = FunctionName | 'bridge';
+export type Actor = Component;
+
+/** The default installation, but for the probe: outside a pod, a function reaches no Service directly. */
+export const installation: Installation = { ...defaultInstallation, settings: { HEALTH_PROBE: 'proxy' } };
+
+/** One by one, because kubectl would take longer for its discovery than for these. */
+async function applyAll({ kube }: Cluster, manifests: Manifest[]): Promise<void> {
+  for (const manifest of manifests) {
+    const { apiVersion, kind, metadata } = manifest;
+    const type = { apiVersion, kind, plural: `${kind.toLowerCase()}s`, clusterScoped: !metadata.namespace };
+    await kube.apply({ kind: type, namespace: metadata.namespace, name: metadata.name }, manifest);
+  }
+}
 
 /** Makes the accounts that the operator runs under. Call it once on each cluster that an operator is started on. */
 export async function installAccounts(cluster: Cluster): Promise<void> {
-  await cluster.createNamespace('neutron-system');
-  await cluster.kubectl(
-    'create',
-    'clusterrolebinding',
-    'operator',
-    '--clusterrole=cluster-admin',
-    '--group=system:serviceaccounts:neutron-system',
+  const accounts = components.flatMap((component) => accountOf(component, installation));
+  await applyAll(cluster, [...namespacesOf(installation), ...accounts, ...targetAccount(installation)]);
+}
+
+/** Functions may read registrations in `c5c3-clusters` only. A test with another `clustersNamespace` calls this. */
+export async function allowRegistrationsIn(cluster: Cluster, namespace: string): Promise<void> {
+  const moved = { ...installation, settings: { CLUSTERS_NAMESPACE: namespace } };
+  const roles = components.flatMap((component) => accountOf(component, moved));
+  await applyAll(
+    cluster,
+    roles.filter(({ metadata }) => metadata.namespace === namespace),
   );
 }
 
-/** The path of an actor's kubeconfig. `server` may name a proxy. */
-export function kubeconfigOf(cluster: Cluster, actor: Actor, server?: string): Promise<string> {
-  return cluster.kubeconfigFor('neutron-system', `neutron-${actor}`, server);
+/** The path of an actor's kubeconfig, or of that for a registration Secret (`target`). `server` may name a proxy. */
+export function kubeconfigOf(cluster: Cluster, actor: Actor | 'target', server?: string): Promise<string> {
+  return cluster.kubeconfigFor(installation.namespace, nameOf(actor), server);
 }

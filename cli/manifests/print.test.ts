@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { manifests } from './print.ts';
+
+const print = (flags) => manifests({ knative: true, crds: false, namespaces: true, ...flags });
+const containers = (flags) =>
+  Object.fromEntries(
+    print(flags)
+      .flatMap(({ spec }) => spec?.template?.spec.containers ?? [])
+      .map(({ name, image, env }) => [name, { image, ...Object.fromEntries(env.map((v) => [v.name, v.value])) }]),
+  );
+
+test('images, the namespace and settings reach the components that they are for', () => {
+  const { bridge, gate } = containers({
+    namespace: 'net',
+    image: ['gate=registry.test/gate@sha256:abc', 'registry.test:5000/neutron/{name}:7'],
+    watch: ['a,b', 'a'],
+    set: ['CONCURRENCY=4', 'IMAGE_PULL_POLICY=Never', 'LOG_LEVEL=debug', 'K_SINK=http://sink.test/?a=$(B)'],
+  });
+  const both = { WATCH_NAMESPACES: 'a,b', LOG_LEVEL: 'debug' };
+  expect(gate).toEqual({
+    ...both,
+    image: 'registry.test/gate@sha256:abc',
+    OPERATOR_NAMESPACE: 'net',
+    IMAGE_PULL_POLICY: 'Never',
+  });
+  expect(bridge).toEqual({
+    ...both,
+    image: 'registry.test:5000/neutron/bridge:7',
+    FUNCTION_URL: 'http://neutron-{function}.net.svc',
+    LEASE_NAMESPACE: 'net',
+    CONCURRENCY: '4',
+    K_SINK: 'http://sink.test/?a=$$(B)',
+  });
+});
+
+test('one function alone is its own objects, unchanged, and takes a plain image', () => {
+  const own = print({ image: ['gate=gate:2'] }).filter(({ metadata }) => metadata.name.endsWith('neutron-gate'));
+  expect(print({ only: ['gate'], image: ['gate:2'], crds: true })).toEqual(own);
+});
+
+test('roles follow the settings', () => {
+  const text = (...set) => JSON.stringify(print({ set }));
+  expect(text('CLUSTERS_NAMESPACE=')).not.toContain('c5c3-clusters');
+  expect(text('CLUSTERS_NAMESPACE=fleet')).toContain('"name":"neutron-system:neutron-access","namespace":"fleet"');
+  expect(text('LEASE_NAME=other')).toContain('"resourceNames":["other"]');
+  expect(text()).not.toContain('services/proxy');
+  expect(text('HEALTH_PROBE=proxy')).toContain('services/proxy');
+});
+
+test("a namespace of the user's choice is not made restricted, since it may hold the privileged agents", () => {
+  expect(print({ namespace: 'openstack' })[0].metadata).toEqual({ name: 'openstack' });
+});
+
+test.for([
+  [{ only: ['gateway'] }, '--only: there is no "gateway"; choose from bridge, finalizer'],
+  [{ namespace: 'Net' }, '--namespace: "Net" is not the name of a namespace'],
+  [{ watch: [''] }, '--watch: "" is not the name of a namespace'],
+  [{ image: ['neutron:1'] }, 'put {name} into "neutron:1", or give NAME=IMAGE'],
+  [{ image: ['neutron-{function}:1'] }, '"neutron-{function}:1" is not an image reference'],
+  [{ image: ['gate='] }, '"gate=" is not an image reference'],
+  [{ set: ['CONCURRENCY'] }, '--set: expected NAME=VALUE'],
+  [{ set: ['CONCURRENCY=many'] }, 'bad setting: CONCURRENCY'],
+  [{ set: ['LOG_LEVEL=loud'] }, 'bad setting: LOG_LEVEL'],
+  [{ set: ['CONCURENCY=1'] }, 'there is no setting CONCURENCY; choose from'],
+  [{ set: ['WATCH_NAMESPACES=a'] }, 'WATCH_NAMESPACES cannot be set: use --watch'],
+  [{ set: ['CLUSTERS_NAMESPACE=a/b'] }, 'CLUSTERS_NAMESPACE: "a/b" is not the name of a namespace'],
+])('%j is refused', ([flags, message]) => {
+  expect(() => print(flags)).toThrow(message);
+});

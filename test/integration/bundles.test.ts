@@ -1,0 +1,149 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { CloudEvent, HTTP } from 'cloudevents';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { functionNames, HINT_TYPE } from '#shared/runtime/protocol.ts';
+import { buildBundles } from '../../scripts/build/bundles.ts';
+import { freePort, waitFor } from '../cluster/index.ts';
+import { scratchFolder } from '../cluster/programs.ts';
+import { allowRegistrationsIn, kubeconfigOf } from '../harness/accounts.ts';
+import { neutronManifest, secretManifest, sharedCluster } from '../harness/index.ts';
+
+const root = join(import.meta.dirname, '../..');
+const cluster = sharedCluster();
+const namespace = `bundles-${crypto.randomUUID().slice(0, 8)}`;
+// Far from any node_modules, so that a bundle which is not self-contained fails.
+const dist = scratchFolder();
+
+beforeAll(async () => {
+  await Promise.all([buildBundles([...functionNames, 'bridge'], dist.path), cluster.createNamespace(namespace)]);
+  await allowRegistrationsIn(cluster, namespace);
+});
+afterAll(() => dist.remove());
+
+/** Starts Node under a component's account, and waits until its port is open. */
+async function start(component, argsFor, more = {}) {
+  const port = await freePort();
+  const env = {
+    KUBECONFIG: await kubeconfigOf(cluster, component),
+    CLUSTERS_NAMESPACE: namespace,
+    HOST: '127.0.0.1',
+    METRICS_HOST: '127.0.0.1',
+    PORT: String(port),
+    METRICS_PORT: String(port),
+    ...more,
+  };
+  const child = spawn(process.execPath, argsFor, { env, cwd: dist.path, stdio: ['ignore', 'pipe', 'pipe'] });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
+  const ended = new AbortController();
+  const exit = once(child, 'close').finally(() => ended.abort(new Error(`${component} ended: ${output}`)));
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const url = `http://127.0.0.1:${port}`;
+  await waitFor(`${component} to listen`, () => fetch(url), { signal: ended.signal });
+  return { url, output: () => output, stop: async () => (child.kill('SIGTERM'), (await exit)[0]) };
+}
+
+const bundle = (name) => [join(dist.path, 'functions', `${name}.cjs`)];
+
+/** The framework's CLI has no flag for the address, and would listen on all. */
+const onLoopback = `data:text/javascript,import { Server } from 'node:net';
+  const { listen } = Server.prototype;
+  Server.prototype.listen = function (port, ...rest) { return listen.call(this, port, '127.0.0.1', ...rest); };`;
+
+const underFramework = (name) => [
+  `--import=${onLoopback}`,
+  join(root, 'node_modules/.bin/functions-framework'),
+  `--source=${join(root, 'functions', name, 'index.ts')}`,
+  `--target=${name}`,
+];
+
+/** A new resource that this function is called for. */
+async function resourceFor(fn, changes = {}) {
+  const name = `r-${crypto.randomUUID().slice(0, 8)}`;
+  const neutron = neutronManifest(namespace, name, changes);
+  const { openStackRelease, image } = neutron.spec;
+  const agent = { ...neutron, kind: 'NeutronMetadataAgent', spec: { openStackRelease, image, chassisRef: { name } } };
+  const manifest = fn === 'metadata-agent' ? agent : neutron;
+  const [{ metadata }] = await cluster.apply(manifest);
+  return { kind: manifest.kind, namespace, name, uid: metadata.uid };
+}
+
+async function send(url, resource, mode = 'binary') {
+  const { headers, body } = HTTP[mode](new CloudEvent({ type: HINT_TYPE, source: '/test', data: { resource } }));
+  const response = await fetch(url, { method: 'POST', headers, body });
+  return { status: response.status, ...(await response.json()) };
+}
+
+describe.for([
+  ['its bundle', bundle],
+  ["the Functions Framework's CLI", underFramework],
+])('under %s', ([, argsOf]) => {
+  test.for(functionNames)('%s answers a binary and a structured CloudEvent from the live resource', async (name) => {
+    const running = await start(name, argsOf(name));
+    for (const mode of ['binary', 'structured']) {
+      const resource = await resourceFor(name);
+      const reply = await send(running.url, resource, mode);
+      const { resourceVersion } = (await cluster.kube.get(resource)).metadata;
+      expect(reply.error).toBeUndefined();
+      expect(reply.status).toBe(200);
+      expect(reply.reads[0]).toEqual({ kind: resource.kind, namespace, name: resource.name, resourceVersion });
+    }
+    if (argsOf === bundle) expect(await running.stop()).toBe(0);
+  });
+});
+
+test("the bridge's bundle wakes a function's bundle, and both log JSON", async () => {
+  const gate = await start('gate', bundle('gate'));
+  const env = { FUNCTION_URL: `${gate.url}/{function}`, WATCH_NAMESPACES: namespace };
+  const bridge = await start('bridge', [join(dist.path, 'bridge.cjs')], env);
+  const resource = await resourceFor('gate');
+  await waitFor('the admission', async () => (await cluster.kube.get(resource)).status?.admission);
+  expect([await bridge.stop(), await gate.stop()]).toEqual([0, 0]);
+  const lines = (bridge.output() + gate.output()).trim().split('\n');
+  expect(new Set(lines.map((line) => JSON.parse(line).component))).toEqual(new Set(['bridge', 'gate']));
+});
+
+describe("a target cluster's proxy-url", () => {
+  /** Has `config` look at a Neutron on a cluster that is registered with this proxy. */
+  async function through(proxy) {
+    const kubeconfig = JSON.parse(readFileSync(await kubeconfigOf(cluster, 'target'), 'utf8'));
+    kubeconfig.clusters[0].cluster['proxy-url'] = proxy;
+    const secret = secretManifest(namespace, 'edge', { kubeconfig: JSON.stringify(kubeconfig) });
+    secret.metadata.labels = { 'sigs.k8s.io/multicluster-runtime-kubeconfig': 'true' };
+    await cluster.apply(secret);
+    const resource = await resourceFor('config', { targetClusterRef: { name: 'edge' } });
+    await send((await start('finalizer', bundle('finalizer'))).url, resource);
+    return send((await start('config', bundle('config'))).url, resource);
+  }
+
+  test('is used if it is HTTP', async () => {
+    const asked = new Set();
+    const apiServer = new URL(cluster.handle.server);
+    const proxy = createServer().on('connect', (request, client) => {
+      asked.add(request.url);
+      const upstream = connect(Number(apiServer.port), '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+      for (const socket of [client, upstream]) socket.on('error', () => {});
+      client.pipe(upstream).pipe(client);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void proxy.close());
+    const reply = await through(`http://127.0.0.1:${proxy.address().port}`);
+    expect(reply.error).toBeUndefined();
+    expect(reply.reads).toContainEqual(expect.objectContaining({ cluster: 'edge', kind: 'Secret', absent: true }));
+    expect([...asked]).toEqual([apiServer.host]);
+  });
+
+  test('is refused by name if it is SOCKS', async () => {
+    const reply = await through(`socks5://127.0.0.1:${await freePort()}`);
+    expect(reply.error).toContain('needs a SOCKS proxy-url (an HTTP one works), which this program is built without');
+  });
+});
+
+test('an unknown name is refused with the known ones', async () => {
+  await expect(buildBundles(['gateway'], dist.path)).rejects.toThrow(/no bundle "gateway"; choose from finalizer, /);
+});
