@@ -2,7 +2,7 @@ import type { Verdict } from '#shared/api/conditions.ts';
 import { neutronStatus } from '#shared/api/status.ts';
 import { countRuns } from '#shared/runtime/job-count.ts';
 import type { NeutronPlan, NeutronStep } from '#shared/runtime/shapes.ts';
-import { labelWrites } from './adoption.ts';
+import { awaitsAdoption, labelWrites } from './adoption.ts';
 import { nextMove } from './machine.ts';
 import { provision } from './mariadb.ts';
 import { database, type Transition, transition } from './move.ts';
@@ -24,7 +24,7 @@ export function decide(observed: Observed): NeutronPlan {
         onError: database('ApplyError', 'Cannot write a migration Job'),
       },
     ],
-    count: countRuns(neutron.annotations, 'db_sync', finishedRuns(observed)),
+    count: awaitsAdoption(neutron) ? undefined : countRuns(neutron.annotations, 'db_sync', finishedRuns(observed)),
   };
 }
 
