@@ -117,7 +117,7 @@ export const readRoutes: Partial<Record<KindName, ReadRoute>> = {
   HorizontalPodAutoscaler: child(on.spec),
   NetworkPolicy: child(on.spec),
   VerticalPodAutoscaler: child(on.spec),
-  HTTPRoute: child(on.generation, on.acceptance),
+  HTTPRoute: child(on.generation, on.acceptance, on.fields('metadata.annotations')),
   Database: child(on.generation, on.ready),
   User: child(on.generation, on.ready),
   Grant: child(on.generation, on.ready),
