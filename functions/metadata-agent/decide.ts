@@ -61,6 +61,10 @@ function sharedSecretStep({ agent: { name, spec }, missing }: Observed): Step {
 function podSteps(observed: Observed, chassis: Chassis, files: Record<string, string>): Step<AgentStatus>[] {
   const { agent, configMaps, daemonSet: { desired = 0, ready = 0, rolledOut = false } = {} } = observed;
   const { name, spec } = agent;
+  if (observed.daemonSetFailure) {
+    const message = `Cannot read the DaemonSet: ${observed.daemonSetFailure}`;
+    return [{ name: 'DaemonSet', conditions: [verdict('DaemonSetReady', 'DaemonSetError', message)] }];
+  }
   const progress = `${ready} of ${desired} pods are ready`;
   // A pod of the old template needs its Secrets until it is replaced.
   const unused = [

@@ -24,6 +24,8 @@ export interface Observed {
   digests: RollDigests;
   configMaps: ConfigMapFacts;
   daemonSet?: { desired: number; ready: number; rolledOut: boolean };
+  /** Why the DaemonSet cannot be read. */
+  daemonSetFailure?: string;
   vpas: VpaFacts;
   /** The installation's default. */
   pullPolicy?: string;
@@ -44,7 +46,7 @@ export async function observe(agent: Agent, reader: Reader): Promise<Observed> {
     missingSecret(reader, keyOf(spec.novaMetadata?.caBundleSecretRef)),
     spec.messaging && observeBroker(spec.messaging, reader),
     observeConfigMaps(reader, app, ['DaemonSet', 'Pod']),
-    observeDaemonSet(name, reader),
+    reader.attempt(observeDaemonSet(name, reader)),
     observeVpas(reader, app, scalable(agent)),
   ]);
   const digests = await observeDigests(agent, chassis, reader);
@@ -56,7 +58,8 @@ export async function observe(agent: Agent, reader: Reader): Promise<Observed> {
     broker,
     digests,
     configMaps,
-    daemonSet,
+    daemonSet: daemonSet.value,
+    daemonSetFailure: daemonSet.failure?.message,
     vpas,
     pullPolicy,
   };
