@@ -14,6 +14,8 @@ const SLOW_RETRY_MS = 30_000;
 const CRD_FALLBACK_MS = 600_000;
 /** After this many errors in a row from the API server, deliveries begin without the kind. */
 const PATIENCE = 6;
+/** A target cluster that has failed for this long is down, and its resources have to say so. */
+const OUTAGE_MS = 3000;
 
 /** What the watches of one cluster share. */
 export interface WatchContext extends WatchOptions {
@@ -26,7 +28,7 @@ export interface WatchPlan {
   scope: Scope;
   selection: Omit<Selection, 'kind' | 'namespace'>;
   listener: Pick<WatchListener, 'listing' | 'page' | 'listed' | 'changed'> & {
-    /** The kind went away, or a cluster came back: its readers should look again. */
+    /** The kind went away, or a cluster went down or came back: its readers should look again. */
     upset?(): void;
   };
   /** A role that is limited to namespaces cannot be expected to allow it. */
@@ -46,6 +48,7 @@ export class KindWatch {
   readonly #context: WatchContext;
   readonly #settle: () => void;
   #failures = 0;
+  #outageAt = Infinity;
   #quickTries: number[] = [];
   #resume: (() => void) | undefined;
 
@@ -98,8 +101,13 @@ export class KindWatch {
       if (state === 'unserved' && this.lists > 0) this.plan.listener.upset?.();
       this.state = state;
       this.#failures = 0;
+      this.#outageAt = state === 'failing' && this.plan.scope.cluster ? Date.now() + OUTAGE_MS : Infinity;
     }
     this.#failures++;
+    if (Date.now() >= this.#outageAt) {
+      this.#outageAt = Infinity;
+      this.plan.listener.upset?.();
+    }
     // A neighbour's broken conversion webhook must not keep every resource waiting. A later list wakes its readers.
     if (error instanceof ApiError && this.#failures >= PATIENCE) this.#settle();
     if (state === 'failing') return undefined;
