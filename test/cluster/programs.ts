@@ -38,8 +38,12 @@ export function findProgram(name: string): string {
 }
 
 /** Starts a program that cannot outlive this process. Its output goes to `{folder}/{name}.log`. */
-export function startProgram(name: string, args: string[], folder: string): Program {
-  const path = findProgram(name);
+export function startProgram(
+  name: string,
+  args: string[],
+  folder: string,
+  { path = findProgram(name), env = {} }: { path?: string; env?: Record<string, string> } = {},
+): Program {
   const logPath = join(folder, `${name}.log`);
   const log = openSync(logPath, 'a');
   const child = spawn('/bin/sh', ['-c', DIE_WITH_PARENT, 'sh', path, ...args], {
@@ -47,7 +51,7 @@ export function startProgram(name: string, args: string[], folder: string): Prog
     detached: true,
     stdio: ['pipe', log, log],
     // Nothing is inherited, so no proxy setting can lead traffic off this machine. etcd 3.4 asks for consent on Arm.
-    env: { GOGC: '200', ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }) },
+    env: { GOGC: '200', ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }), ...env },
   });
   closeSync(log);
   const ended = new AbortController();
