@@ -41,6 +41,7 @@ describe.each(logs)('$file', (expected) => {
     const perLine = (change) => log.replaceAll(/^.*\n/gm, (line) => `${change(line.slice(0, -1))}\n`);
     const savedForms = [
       log.replaceAll('\n', '\r\n'),
+      log.replaceAll(' ', '\u00A0'),
       `\uFEFF${log}`,
       Buffer.from(`\uFEFF${log}`),
       Buffer.from(`\uFEFF${log}`, 'utf16le'),

@@ -16,7 +16,9 @@ const jsonRecord = z.object({ levelname: z.string(), name: z.string(), message: 
 
 /** Splits a line in oslo.log's text or JSON format, dropping colours and the prefixes that kubectl adds. */
 export function parseRecord(line: string): LogRecord {
-  const plain = line.includes('\u001B') ? stripVTControlCharacters(line) : line;
+  const uncoloured = line.includes('\u001B') ? stripVTControlCharacters(line) : line;
+  // Text copied from a web page has no-break spaces. A finding with them would match nothing, and go unseen.
+  const plain = uncoloured.replaceAll('\u00A0', ' ');
   const [added = '', origin = ''] = prefix.exec(plain) ?? [];
   const text = plain.slice(added.length);
   const json = text.startsWith('{') ? parseJson(text) : undefined;
