@@ -10,7 +10,7 @@ export interface Difference {
 
 /** The smallest parts that differ. A list's items are matched by name where they have one, as in `env[HOME]`. */
 export function differences(before: unknown, after: unknown, path = ''): Difference[] {
-  if (sameValue(before, after)) return [];
+  if (sameValue({ value: before }, { value: after })) return [];
   if (isRecord(before) && isRecord(after)) {
     const members = [before, after].map((each) => new Map(Object.entries(each)));
     return compare(members, (key) => (/^\w+$/.test(key) ? `${path}${path && '.'}${key}` : `${path}[${key}]`));

@@ -86,7 +86,7 @@ function changedFields({ kind, live, current }: Slot): string[] {
   const [from, to] = [live, current].map((each) => ({
     spec: each?.spec,
     data: each?.data,
-    labels: each?.metadata.labels,
+    labels: each?.metadata.labels ?? {},
   }));
   return differences(from, to)
     .filter(({ path }) => kind !== 'Deployment' || !path.startsWith('spec.template'))

@@ -1,6 +1,6 @@
-import { stringify } from 'yaml';
 import { withCluster } from '../cluster.ts';
 import type { ClusterFlags, OutputFlags } from '../flags.ts';
+import { print, serialise } from '../terminal/output.ts';
 import { paintFor } from '../terminal/text.ts';
 import type { ApplyFlags } from './apply.ts';
 import { readManifests } from './manifests.ts';
@@ -16,8 +16,5 @@ export async function printPlan(flags: PlanFlags): Promise<void> {
   const file = await readManifests(flags.filename);
   const plan = await withCluster(flags, (cluster) => planFile(cluster, file, flags));
   if (plan.neutrons.some(({ outcome }) => outcome !== 'ready' && outcome !== 'suspended')) process.exitCode = 1;
-  if (flags.output === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
-  else if (flags.output === 'yaml')
-    process.stdout.write(stringify(plan, { lineWidth: 0, aliasDuplicateObjects: false }));
-  else process.stdout.write(renderPlan(plan, paintFor(process.stdout)));
+  print(flags.output ? [await serialise(plan, flags.output)] : renderPlan(plan, paintFor(process.stdout)));
 }

@@ -12,10 +12,10 @@ const results: Record<Preview['outcome'], [Style, string]> = {
 };
 
 /** A plan for people to read. */
-export function renderPlan({ neutrons, ignored }: FilePlan, paint: Paint): string {
+export function renderPlan({ neutrons, ignored }: FilePlan, paint: Paint): string[] {
   const blocks = neutrons.map((preview) => renderPreview(preview, paint));
   if (ignored.length > 0) blocks.push([paint('dim', `Not previewed: ${ignored.join(', ')}`)]);
-  return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+  return blocks.flatMap((lines) => ['', ...lines]).slice(1);
 }
 
 function renderPreview(preview: Preview, paint: Paint): string[] {

@@ -57,10 +57,7 @@ export function parseYaml(text: string, title: string): YamlDocument[] {
   const tokens = tokensOf(text.replaceAll(/\r\n?/g, '\n'), lines, at);
   return [...composer.compose(tokens, true)].map((document) => {
     const [error] = document.errors;
-    if (error)
-      throw new Error(
-        `${at(error.pos[0])}: not valid YAML: ${error.message.replace(/(?<=\w{3}):? ["\\*].*|: .*/s, '')}`,
-      );
+    if (error) throw new Error(`${at(error.pos[0])}: not valid YAML: ${withoutQuotation(error.message)}`);
     requireUniqueKeys(document, at);
     const node = (path: PropertyKey[]): unknown => document.getIn(path, true);
     return {
@@ -69,6 +66,11 @@ export function parseYaml(text: string, title: string): YamlDocument[] {
       source: (...path) => [node(path)].find(isScalar)?.source,
     };
   });
+}
+
+/** The parser's messages quote the text after a colon, or as an escape sequence. */
+function withoutQuotation(message: string): string {
+  return message.replace(/(: | \\).*/s, '');
 }
 
 /** Checks the limits while it reads, before anything recursive or slow sees the text. */

@@ -11,17 +11,20 @@ import { migrate } from './migrations.ts';
 export const MAX_RECORDING_MIB = 256;
 
 const name = z.string().min(1);
-const head = { version: z.number(), function: z.string().regex(/^[a-z][-a-z0-9]*$/, "expected a function's name") };
+const functionName = z.string().regex(/^[a-z][-a-z0-9]*$/, "expected a function's name");
 
+/** Loose, so that `--update` keeps a note that someone has added to a record. */
 const storedRecord: z.ZodType<EventRecord | DecisionRecord> = z.discriminatedUnion('type', [
-  z.object({
-    ...head,
+  z.looseObject({
+    version: z.number(),
     type: z.literal('event'),
+    function: functionName,
     event: z.object({ specversion: z.literal('1.0'), id: name, source: name, type: z.literal(HINT_TYPE), data: hint }),
   }),
-  z.object({
-    ...head,
+  z.looseObject({
+    version: z.number(),
     type: z.literal('decision'),
+    function: functionName,
     handler: name,
     resource: hint.shape.resource,
     eventId: name,

@@ -1,0 +1,179 @@
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { pino } from 'pino';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { logRecorder, RECORD_VERSION, recording } from '#shared/runtime/record.ts';
+import gate from '../../functions/gate/index.ts';
+import { readText } from '../input/text.ts';
+import { plain } from '../terminal/text.ts';
+import { fileRecorder } from './file-recorder.ts';
+import { migrate, migrations } from './migrations.ts';
+import { parseRecording } from './recording.ts';
+import { replayFile } from './replay.ts';
+import { deliveryOrder, sendFile } from './send.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'replay-test-'));
+const file = join(folder, 'log');
+afterAll(() => rmSync(folder, { recursive: true }));
+
+// Version 1 as it was released. These two stay as they are, so that every later release has to read them.
+const resource = { kind: 'Neutron', namespace: 'openstack', name: 'neutron', uid: 'u1' };
+const event = {
+  specversion: '1.0',
+  id: 'e1',
+  source: '/s',
+  type: 'io.c5c3.openstack.neutron.changed.v1',
+  data: { resource },
+};
+const began = { version: 1, type: 'event', function: 'gate', event };
+const spec = { openStackRelease: '2026.1', image: { repository: 'neutron', tag: '2026.1' } };
+const admission = { generation: 1, action: 'sync', release: '2026.1', image: 'neutron:2026.1', pullPolicy: 'Always' };
+const decided = {
+  version: 1,
+  type: 'decision',
+  function: 'gate',
+  handler: 'Gate',
+  resource,
+  eventId: 'e1',
+  round: 1,
+  time: '2027-01-05T10:00:00.000Z',
+  observed: { neutron: { ...resource, generation: 1, spec, status: {} } },
+  plan: { steps: [{ name: 'Gate', status: { admission } }] },
+};
+
+const line = (record) => `${JSON.stringify({ neutronRecord: record })}\n`;
+const clean = line(began) + line(decided);
+
+async function replay(content, update = false) {
+  writeFileSync(file, content);
+  const { ok, lines } = await replayFile(file, update, plain);
+  return { ok, text: lines.join('\n').replaceAll(file, 'log') };
+}
+
+describe('a recording gives the same result', () => {
+  test.each([
+    ['as it is', clean],
+    ['with a byte-order mark and CRLF', `\uFEFF${clean.replaceAll('\n', '\r\n')}`],
+    ['in UTF-16', Buffer.from(`\uFEFF${clean}`, 'utf16le')],
+    ['in big-endian UTF-16', Buffer.from(`\uFEFF${clean}`, 'utf16le').swap16()],
+    ['without its last newline', clean.trimEnd()],
+    ['with prefixes and timestamps', clean.replaceAll(/^(?=.)/gm, '[pod/a/gate] 2027-01-05T10:00:00.1Z ')],
+    ['among other lines', `starting {\n${line(began)}\n{"msg":"wrote a child"}\n${line(decided)}bye\n`],
+  ])('%s', async (_name, content) => {
+    expect(await replay(content)).toEqual({ ok: true, text: 'log: 1 decision, 1 the same' });
+  });
+
+  test.each([8, 100])('with a last line that is cut off after %i characters, which is reported', async (length) => {
+    const text = 'log:3: the last line is cut off, and was left out\nlog: 1 decision, 1 the same';
+    expect(await replay(clean + line(decided).slice(0, length))).toEqual({ ok: true, text });
+  });
+});
+
+test('a plan that differs is shown by field, and --update changes nothing else', async () => {
+  const framed = (record) => `other line\r\n[pod/a] {"level":"info",${line(record).slice(1, -1)}\r\nlast`;
+  const stale = framed({
+    ...decided,
+    plan: { steps: [{ name: 'Gate', status: { admission: { ...admission, action: 'upgrade' } } }] },
+  });
+  expect(await replay(stale)).toEqual({
+    ok: false,
+    text: [
+      'log:2: gate/Gate on Neutron openstack/neutron, round 1 at 2027-01-05T10:00:00.000Z',
+      '  steps[Gate].status.admission.action',
+      '    - upgrade',
+      '    + sync',
+      '',
+      'log: 1 decision, 0 the same, 1 different (- recorded, + today)',
+    ].join('\n'),
+  });
+  expect(readFileSync(file, 'utf8')).toBe(stale);
+  expect((await replay(stale, true)).ok).toBe(true);
+  expect(readFileSync(file, 'utf8')).toBe(framed(decided));
+});
+
+test.each([
+  [
+    'an observation of another shape',
+    line({ ...decided, observed: {} }),
+    "today's decide cannot take what was observed",
+  ],
+  ['an unknown handler', line({ ...decided, handler: 'Old' }), 'this release has no such handler'],
+  ['a bad field', line({ ...decided, time: 'noon' }), 'log:1: the record is not valid: time'],
+  ['no version', line({ ...decided, version: undefined }), 'log:1: the record has no version'],
+  ['a broken line', `${line(decided).slice(0, 50)}\n`, 'log:1: the line is not one whole JSON object'],
+  ['endless nesting', `{"neutronRecord":{"a":${'['.repeat(1e5)}${']'.repeat(1e5)}}}\n`, 'deeper than the limit of 64'],
+])('%s is reported, fails even --update, and holds up no other record', async (_name, bad, message) => {
+  const { ok, text } = await replay(bad + clean, true);
+  expect([ok, text]).toEqual([false, expect.stringContaining(message)]);
+  expect(text).toContain('1 the same');
+  expect(readFileSync(file, 'utf8')).toBe(bad + clean);
+});
+
+test.each([
+  [
+    'a later version',
+    clean + line({ version: RECORD_VERSION + 1 }),
+    `:3: the record has version ${RECORD_VERSION + 1}`,
+  ],
+  ['no record', '{"msg":"listening"}\n', 'holds no record: set RECORD=true'],
+  ['gzip', gzipSync(clean), 'it is compressed'],
+])('a file with %s is refused', async (_name, content, message) => {
+  await expect(replay(content)).rejects.toThrow(message);
+});
+
+test('a file beyond the limit is refused', async () => {
+  writeFileSync(file, Buffer.alloc(2 ** 20 + 1, 'a'));
+  await expect(readText(file, 1)).rejects.toThrow('larger than the limit of 1 MiB');
+});
+
+test('each earlier version has a migration, and a record goes through those from its own on', () => {
+  expect(migrations).toHaveLength(RECORD_VERSION - 1);
+  const steps = ['a', 'b', 'c'].map((name) => (record) => ({ trail: record.trail + name }));
+  expect(migrate({ trail: '' }, 2, steps).trail).toBe('bc');
+});
+
+test('a decide that throws is recorded, also by a silent logger', async () => {
+  let log = '';
+  const recorder = logRecorder(pino({ level: 'silent' }, { write: (text) => (log += text) }));
+  const [handler] = recording(gate, event, recorder).handlers;
+  expect(() => handler.decide({}, new Date())).toThrow(TypeError);
+  expect((await replay(log)).text).toContain('it failed when recorded, too');
+});
+
+test('recording to a file that was cut off loses no new record', () => {
+  writeFileSync(file, clean.slice(0, -20));
+  const record = fileRecorder(file, pino({ enabled: false }));
+  record(decided);
+  record[Symbol.dispose]();
+  expect(parseRecording(readFileSync(file, 'utf8'), 'log').decisions).toEqual([{ line: 3, record: decided }]);
+});
+
+test('the order of delivery follows from the seed', () => {
+  const items = [1, 2, 3, 4, 5, 6, 7, 8];
+  const order = (seed) => deliveryOrder(items, { duplicate: true, shuffle: true, seed });
+  expect(order(1)).toEqual(order(1));
+  expect(order(1)).not.toEqual(order(2));
+  expect(order(1).toSorted((a, b) => a - b)).toEqual(deliveryOrder(items, { duplicate: true }));
+  expect(deliveryOrder(items, {})).toEqual(items);
+});
+
+test('events go to the URL of their function under their own id, and a failed call is named', async () => {
+  const got = [];
+  const server = createServer((request, response) => {
+    got.push(`${request.url} ${request.headers['ce-id']}`);
+    response.writeHead(request.url === '/gate' ? 200 : 503).end('busy');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  writeFileSync(file, clean + line({ ...began, function: 'config' }));
+  const report = await sendFile(file, { to: `http://127.0.0.1:${server.address().port}/{function}` });
+  expect(got).toEqual(['/gate e1', '/config e1']);
+  expect(report).toEqual({
+    ok: false,
+    lines: [`${file}:3: config: HTTP 503: busy`, `${file}: 2 events sent, 1 failed`],
+  });
+});
