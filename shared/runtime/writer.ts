@@ -1,7 +1,7 @@
 import { hasCode, messageOf } from '../kube/errors.ts';
-import { type Change, changeFor, NameTaken } from './children.ts';
+import { type Change, changeFor, guardOf, NameTaken } from './children.ts';
 import type { Logger } from './log.ts';
-import { isCollected } from './ownership.ts';
+import { isCollected, ownershipOf } from './ownership.ts';
 import type { Step } from './plan.ts';
 import type { Reader } from './reader.ts';
 import { Conflict, type Resource } from './resource.ts';
@@ -63,11 +63,22 @@ export class ChildWriter {
 
   /** Removes what this call created too late for the finalizer's sweep to be sure of seeing it. */
   async takeBack(): Promise<void> {
-    for (const { at, uid } of this.#uncollected.splice(0)) {
-      await (await this.#session.client(at)).delete(at, { uid });
-      await this.#session.wrote(at, undefined);
-      this.#log.info({ child: at }, 'removed a child created during deletion');
+    for (const { at, uid } of this.#uncollected.splice(0)) await this.#takeBack(at, uid);
+  }
+
+  /** The next holder of the name may take the child over at any moment, and with a Database its schema would go. */
+  async #takeBack(at: Located, uid: string): Promise<void> {
+    const kube = await this.#session.client(at);
+    const live = await kube.get({ ...at, metadataOnly: true });
+    if (live?.metadata.uid !== uid || ownershipOf(this.#resource.about, live.metadata, at) !== 'ours') return;
+    try {
+      await kube.delete(at, guardOf(live));
+    } catch (error) {
+      if (hasCode(error, 409)) return this.#takeBack(at, uid);
+      throw error;
     }
+    await this.#session.wrote(at, undefined);
+    this.#log.info({ child: at }, 'removed a child created during deletion');
   }
 
   async #changesOf(step: Step): Promise<Change[]> {
