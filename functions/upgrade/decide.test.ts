@@ -64,6 +64,14 @@ test.each([
   ],
   ["nothing starts beside a deleted Job's pod", { pods: [{ name: 'p', component: 'db-expand' }] }, 'DBSyncInProgress'],
   [
+    'the Job that replaces a deleted db-sync is claimed, although the schema is up to date',
+    {
+      jobs: [{ ...job, uid: 'k' }],
+      status: { migration: { ...claimed.migration, result: 'succeeded' }, synced: work.fingerprint },
+    },
+    'migration synced DBSyncInProgress',
+  ],
+  [
     'nothing starts during a repair',
     { jobs: [job], status: { hold: { repair: 'r', uid: 'r', stopApi: false } } },
     'WaitingForRepair',

@@ -60,6 +60,8 @@ await onStage(async ({ cluster, node }) => {
   show.heading('7. Delete it');
   await show.kubectl('delete', 'neutron', 'neutron', '--timeout=60s');
   await show.event('DatabaseFinalized');
+  // A repair and its reports outlive the Neutron, as the audit trail.
+  await show.kubectl('delete', 'ovnrepairs', '--all', '--timeout=60s');
   const children = ['deployments', 'services', 'cronjobs', 'configmaps', 'databases', 'users', 'grants'].join();
   const left = (): Promise<string> =>
     cluster.kubectl('get', children, '-n', NAMESPACE, '-l', MANAGED_SELECTOR, '-o', 'name');
