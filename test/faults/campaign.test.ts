@@ -1,0 +1,136 @@
+// One file, because all schedules share one cluster and its bridge. docs/guarantees.md says what they prove.
+import * as fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { faults, seeded, singleCrash } from './faults.ts';
+import { interruptions, regressions } from './interruptions.ts';
+import { judge } from './judge.ts';
+import { actions, playSession } from './model.ts';
+import { compile, mutants } from './mutants.ts';
+import { outages } from './outages.ts';
+import { Rig } from './rig.ts';
+import { scenarios, staleScenarios } from './scenarios.ts';
+
+const ALL = process.env.FAULTS === 'all';
+const SEED = Number(process.env.FAULTS_SEED ?? 1);
+const SESSIONS = 8;
+
+/** All of a list, or in the quick part a seeded sample. */
+function part(list, quick) {
+  return ALL
+    ? list
+    : fc.sample(fc.subarray(list, { minLength: quick, maxLength: quick }), { seed: SEED, numRuns: 1 })[0];
+}
+
+const everyScenario = { ...scenarios, ...staleScenarios };
+const faultNames = Object.keys(faults);
+const faultOf = (name, salt) => () => faults[name](seeded(`${SEED}/${name}/${salt}`));
+
+let rig;
+let passed = 0;
+let strikes = 0;
+const references = new Map();
+
+async function run(schedule) {
+  const result = await judge(rig, schedule);
+  passed++;
+  strikes += result.strikes;
+  return result;
+}
+
+/** The run without faults, made once. */
+function reference(name, scenario = everyScenario[name]) {
+  if (!references.has(name)) references.set(name, run({ scenario }));
+  return references.get(name);
+}
+
+async function runAgainstReference(name, fault) {
+  const { outcome, writes } = await reference(name);
+  await run({ scenario: everyScenario[name], expected: outcome, fault: () => fault(writes) });
+}
+
+async function runInterruption({ scenario, fault, leaves }) {
+  if (leaves === 'nothing') return run({ scenario, fault, expected: { children: [], jobs: [] } });
+  const install = scenario.placed ? reference('placed', { ...scenarios.install, placed: true }) : reference('install');
+  return run({ scenario, fault, expected: { children: (await install).outcome.children } });
+}
+
+beforeAll(async () => {
+  rig = await Rig.start();
+});
+
+afterAll(async () => {
+  await rig?.stop();
+  console.log(
+    `Seed ${SEED}: ${passed} schedules passed, ${references.size} of them without faults; ${strikes} faults.`,
+  );
+});
+
+// First, because a relist takes longer with each namespace that earlier schedules have left.
+describe.runIf(ALL)('every scenario at once', () => {
+  test.for(Object.keys(outages))('survives %s', async (name) => {
+    const names = Object.keys(scenarios);
+    await Promise.all(names.map((each) => reference(each)));
+    const outage = await outages[name](rig, names.length);
+    const runs = names.map((each) => runAgainstReference(each, (writes) => outage.faultFor(writes)));
+    const results = await Promise.allSettled(runs);
+    await outage.over();
+    expect(results.flatMap(({ reason }, at) => (reason ? `${names[at]}: ${reason.message}` : [])).join('\n')).toBe('');
+  });
+});
+
+describe.concurrent('side by side', () => {
+  const pauses = faultNames.filter((name) => name.startsWith('a pause'));
+  const pairs = [
+    ...Object.keys(scenarios).flatMap((name) => faultNames.map((fault) => [name, fault])),
+    ...Object.keys(staleScenarios).flatMap((name) => pauses.map((fault) => [name, fault])),
+  ];
+  const always = [
+    ['upgrade', 'a crash before each write'],
+    ['upgrade', 'a crash after each write'],
+    ['upgrade', 'a pause at each write, until the end'],
+  ];
+  test.for(ALL ? pairs : [...always, ...part(pairs, 3)])('%s survives %s', ([name, fault]) =>
+    runAgainstReference(name, faultOf(fault, name)),
+  );
+
+  const singles = Object.keys(scenarios).flatMap((name) => [
+    [name, 'before', 'cut'],
+    [name, 'after', 'lose-reply'],
+  ]);
+  test.for(ALL ? singles : [])('%s survives one crash %s a write', ([name, when, fate]) =>
+    // Conflicts make some runs longer than others, so the last writes of the reference may not come.
+    runAgainstReference(name, (writes) =>
+      singleCrash(Math.floor(seeded(`${SEED}/${name}/${when}`)() * writes * 0.75), fate),
+    ),
+  );
+
+  test.for([...regressions, ...part(interruptions, 2)].map((each) => [each.name, each]))('%s', ([, interruption]) =>
+    runInterruption(interruption),
+  );
+
+  const sessions = Array.from({ length: ALL ? SESSIONS : 1 }, (_, index) => SEED * SESSIONS + index);
+  test.for(sessions)('random session %i agrees with the model', async (seed) => {
+    const property = fc.asyncProperty(
+      actions,
+      fc.constantFrom(...faultNames),
+      fc.boolean(),
+      async (session, fault, placed) => {
+        const scenario = { placed, setUp: (trial) => trial.install(), play: (trial) => playSession(trial, session) };
+        await run({ scenario, fault: faultOf(fault, seed) });
+      },
+    );
+    // A run takes too long to shrink, and sessions run side by side as tests of their own.
+    await fc.assert(property, { seed, numRuns: 1, unbiased: true, endOnFailure: true, includeErrorInReport: true });
+  });
+
+  test.for((ALL ? mutants : []).map((each) => [each.without, each]))(
+    'the campaign fails without %s',
+    async ([, mutant]) => {
+      const product = (await compile(mutant))(rig.kubeconfigs);
+      const { outcome: expected } = await reference('upgrade');
+      const fault = mutant.fault && faultOf(mutant.fault, 'upgrade');
+      const judged = judge(rig, { scenario: scenarios.upgrade, expected, product, fault });
+      await expect(judged.finally(() => product.close())).rejects.toThrow(mutant.breach);
+    },
+  );
+});

@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import type { FunctionName, Hint, Reply } from '#shared/runtime/protocol.ts';
+import type { Product } from './instance.ts';
+import type { Exchange, Fate, Referee } from './proxy.ts';
+
+/** One run of one function. */
+export interface Call {
+  readonly function: FunctionName;
+  /** It has crashed: every later request is cut, and its reply never comes. */
+  dead: boolean;
+  /** Its delivery was given up and went to another instance, but it lives on. */
+  late: boolean;
+  giveUp(): void;
+}
+
+/** A hint on its way to a function. */
+export interface Delivery {
+  function: FunctionName;
+  hint: Hint;
+}
+
+/** Makes a delivery to a new instance. Undefined if that crashed. */
+export type Deliver = (delivery: Delivery) => Promise<Reply | undefined>;
+
+/** What goes wrong in one schedule. It holds that run's state, so each run needs a new one. */
+export interface Fault {
+  /** How often it has struck. A schedule in which it never does proves nothing, and fails. */
+  strikes: number;
+  /** It keeps the run waiting on purpose. */
+  holding?: boolean;
+  request?(exchange: Exchange, call: Call): Fate | Promise<Fate>;
+  deliver?(delivery: Delivery, deliver: Deliver): Promise<Reply | undefined>;
+  /** Lets go whatever it still holds. */
+  release?(): void;
+}
+
+/** A reply that has the bridge deliver again after a time. */
+export const callAgain = (seconds: number): Reply => ({ reads: [], steps: [], wakeAfterSeconds: seconds });
+
+/** Takes the deliveries and requests of one namespace through its fault. */
+export class Courier implements Referee {
+  fault: Fault | undefined;
+  /** Every write that was sent. */
+  readonly writes: Exchange[] = [];
+  /** Log lines and replies. */
+  readonly output: string[] = [];
+  readonly #namespace: string;
+  readonly #product: Product;
+  readonly #calls = new Map<string, Call>();
+  readonly #failing = new Set<FunctionName>();
+
+  constructor(namespace: string, product: Product) {
+    this.#namespace = namespace;
+    this.#product = product;
+  }
+
+  get idle(): boolean {
+    return this.#calls.size === 0;
+  }
+
+  /**
+   * The answer for the bridge, undefined for a crash. Every second failure in a row becomes a request to be called
+   * again, because the bridge's backoff would grow to minutes when each write fails.
+   */
+  async answer(delivery: Delivery): Promise<Reply | undefined> {
+    const reply = await (this.fault?.deliver?.(delivery, this.deliver) ?? this.deliver(delivery));
+    const failed = !reply || reply.error !== undefined;
+    if (this.#failing.delete(delivery.function) && failed) return callAgain(0.02);
+    if (failed) this.#failing.add(delivery.function);
+    return reply;
+  }
+
+  readonly deliver: Deliver = async (delivery) => {
+    const id = `${this.#namespace}/${randomUUID()}`;
+    const givenUp = Promise.withResolvers<undefined>();
+    const giveUp = (): void => {
+      call.late = true;
+      givenUp.resolve(undefined);
+    };
+    const call: Call = { function: delivery.function, dead: false, late: false, giveUp };
+    this.#calls.set(id, call);
+    const running = this.#product
+      .invoke(delivery.function, delivery.hint.resource, id, (line) => this.output.push(line))
+      .finally(() => this.#calls.delete(id));
+    const reply = await Promise.race([running, givenUp.promise]);
+    if (!reply) return this.deliver(delivery);
+    this.output.push(JSON.stringify({ function: delivery.function, error: reply.error, hint: delivery.hint }));
+    return call.dead ? undefined : reply;
+  };
+
+  async fateOf(exchange: Exchange): Promise<Fate> {
+    const call = this.#calls.get(exchange.call);
+    if (!call || call.dead) return 'cut';
+    if (exchange.method !== 'GET') this.writes.push(exchange);
+    const fate = (await this.fault?.request?.(exchange, call)) ?? 'pass';
+    if (fate === 'cut') call.dead = true;
+    return fate;
+  }
+
+  replyLost(exchange: Exchange): void {
+    const call = this.#calls.get(exchange.call);
+    if (call) call.dead = true;
+    if (this.fault) this.fault.strikes++;
+  }
+}

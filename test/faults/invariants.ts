@@ -1,0 +1,166 @@
+import { aggregated, findCondition } from '#shared/api/conditions.ts';
+import { readJobTotals } from '#shared/api/job-totals.ts';
+import { components, SYNC_COMPONENT } from '#shared/api/names.ts';
+import type { Change } from './history.ts';
+import { Ledger } from './ledger.ts';
+import type { Exchange } from './proxy.ts';
+import { isMigration, type Seen, textAt } from './seen.ts';
+
+/** Looks at the cluster just after a change, and says what is wrong with it. */
+type Rule = (change: Change, ledger: Ledger) => string | false | undefined;
+
+const REPAIR_STEPS = ['compare', 'backup', 'repair', 'verify'];
+const SERVING = [...components, SYNC_COMPONENT, 'check', 'compare', 'repair', 'verify'];
+const TOTALS = (['db_sync', 'ovn_db_sync'] as const).flatMap((series) =>
+  (['succeeded', 'failed'] as const).map((result) => ({ series, result })),
+);
+/** Every password of the scenarios ends so. */
+const SECRET = /(database|broker|keystone)-password|simulated tls\.key/;
+
+const phaseEvents: Record<string, string> = {
+  'none Expanding': 'UpgradeInitiated',
+  'Expanding Migrating': 'ExpandComplete',
+  'Migrating RollingUpdate': 'MigrateComplete',
+  'RollingUpdate Contracting': 'DeploymentRolloutComplete',
+};
+
+const serves = ({ role = '' }: Seen): boolean => SERVING.includes(role);
+const isExclusive = (object: Seen): boolean => isMigration(object) || REPAIR_STEPS.includes(object.role ?? '');
+const starts = ({ object }: Change, { before }: Ledger): boolean =>
+  object.kind === 'Job' && object.active === true && !before?.active;
+const counted = ({ raw }: Seen, { series, result }: (typeof TOTALS)[number]): number =>
+  readJobTotals(raw.metadata.annotations)[series]?.[result] ?? 0;
+
+const rules: Record<string, Rule> = {
+  'nothing stored is undone'({ object }, { before }) {
+    const [was, is] = [before?.status, object.status];
+    if (!before || !was || !is) return undefined;
+    const fell = Object.entries(was.eventTotals ?? {}).find(([reason, n]) => (is.eventTotals?.[reason] ?? 0) < n);
+    if (fell) return `the total of ${fell[0]} fell`;
+    if ((is.observedGeneration ?? 0) < (was.observedGeneration ?? 0)) return 'observedGeneration fell';
+    if ((is.installedRelease ?? '') < (was.installedRelease ?? '')) return 'installedRelease fell';
+    return TOTALS.some((total) => counted(object, total) < counted(before, total)) && 'a count of Jobs fell';
+  },
+  'Ready is never ahead of the facts'({ object }, ledger) {
+    const { status, raw } = object;
+    const ready = status && findCondition(status, 'Ready');
+    if (!status || ready?.status !== 'True' || ready.observedGeneration !== raw.metadata.generation) return undefined;
+    const behind = aggregated.Neutron?.find((type) => {
+      const condition = findCondition(status, type);
+      return condition?.status !== 'True' || condition.observedGeneration !== ready.observedGeneration;
+    });
+    if (behind) return `${behind} does not hold`;
+    if (status.upgradePhase) return `the phase is ${status.upgradePhase}`;
+    if (status.installedRelease !== textAt(object, 'spec', 'openStackRelease')) return 'another release is installed';
+    const turned = findCondition(ledger.before?.status ?? {}, 'Ready')?.status !== 'True';
+    const running = ledger.all('Deployment').filter(({ image }) => image === status.installedImage);
+    return turned && running.length < components.length && 'a Deployment lacks the installed image';
+  },
+  'each transition raises its event once'({ object }, { before, justStored, owedEvents }) {
+    const surplus = owedEvents.entries().find(([, owed]) => owed < 0);
+    if (object.kind === 'Event') return surplus && `there are more Events ${surplus[0]} than stored transitions`;
+    const [from = 'none', to = 'none'] = [before?.status?.upgradePhase, object.status?.upgradePhase];
+    const due = from !== 'none' && to === 'none' ? 'Upgrade(Complete|Aborted)' : phaseEvents[`${from} ${to}`];
+    const stored = justStored.some(({ reason }) => new RegExp(`^${due}$`).test(reason));
+    return due !== undefined && !stored && `${from} became ${to} without ${due}`;
+  },
+  'no Job is counted twice'({ object }, ledger) {
+    if (object.kind !== 'Neutron') return undefined;
+    const over = TOTALS.find((each) => counted(object, each) > ledger.runs(object.uid, each.series, each.result));
+    return over && `more ${over.series} Jobs count as ${over.result} than have`;
+  },
+  'only admitted images run'({ object }, { admitted }) {
+    const runs = (serves(object) || isMigration(object)) && object.image !== undefined;
+    return runs && !admitted.has(object.image ?? '') && `it has ${object.image}`;
+  },
+  'pods get only what is migrated'({ type, object }, { ended, neutron, before }) {
+    const template = object.kind === 'Deployment' || (object.kind === 'CronJob' && object.owner !== undefined);
+    const changed = object.image !== before?.image || object.configMap !== before?.configMap;
+    if (!template || !changed || type === 'DELETED') return undefined;
+    // After an abort, the old image's migration cannot run, and a new config goes out without it.
+    const aborted = neutron?.status?.eventTotals?.UpgradeAborted !== undefined;
+    const proven = ended.values().some(({ job }) => {
+      const same = job.image === object.image && (aborted || job.configMap === object.configMap);
+      return same && job.owner === object.owner && job.result === 'succeeded' && /sync|migrate/.test(job.role ?? '');
+    });
+    return !proven && `no Job has succeeded with ${object.image} and ${object.configMap}`;
+  },
+  'contract waits for old pods'(_, ledger) {
+    const contract = ledger.active('Job').find(({ role }) => role === 'db-contract');
+    const old = contract && ledger.active('Pod').find((pod) => serves(pod) && pod.image !== contract.image);
+    return old && `pod ${old.name} of ${old.image} can still run`;
+  },
+  'one migration or repair at a time'({ object }, ledger) {
+    if (object.status?.hold && object.status.upgradePhase) return 'a repair has the hold during an upgrade';
+    const jobs = ledger.active('Job').filter((job) => isExclusive(job) && !job.terminating);
+    const pods = ledger.active('Pod').filter(isExclusive);
+    const uids = [...jobs.map(({ uid }) => uid), ...pods.map(({ raw }) => raw.metadata.ownerReferences?.[0]?.uid)];
+    return new Set(uids).size > 1 && `${[...jobs, ...pods].map(({ name }) => name).join(', ')} run together`;
+  },
+  'a Job starts only once its uid is stored'(change, ledger) {
+    const { owner = '', uid } = change.object;
+    if (!starts(change, ledger) || !owner) return undefined;
+    return !JSON.stringify(ledger.live.get(owner)?.raw.status ?? {}).includes(uid) && 'its owner does not name it';
+  },
+  'expand and repair wait for what writes beside them'(change, ledger) {
+    const { role, uid } = change.object;
+    if (!starts(change, ledger) || (role !== 'db-expand' && role !== 'repair')) return undefined;
+    const stopped = role === 'repair' && ledger.neutron?.status?.hold?.stopApi ? ['api', 'ovn-maintenance-worker'] : [];
+    const others = [...ledger.active('CronJob'), ...ledger.active('Job'), ...ledger.active('Pod')];
+    const writer = others.find(
+      (each) =>
+        each.uid !== uid &&
+        (each.kind === 'CronJob' ? each.owner : [SYNC_COMPONENT, 'check', ...stopped].includes(each.role ?? '')),
+    );
+    return writer && `${writer.kind} ${writer.name} is active`;
+  },
+  'a live resource keeps its database'({ type, object: { kind, owner = '', terminating } }, { live }) {
+    const goes = ['Database', 'User', 'Grant'].includes(kind) && (terminating || type === 'DELETED');
+    return goes && live.get(owner)?.terminating === false && 'it is deleted';
+  },
+  'secret values stay in Secrets'({ object: { kind, raw } }) {
+    const shown = kind === 'Event' || kind === 'ConfigMap' || kind === 'Neutron' || kind === 'OVNRepair';
+    return shown && SECRET.test(JSON.stringify(raw)) && 'it holds one';
+  },
+};
+
+/** Replays a history, and returns the first breach of each invariant. */
+export function breaches(changes: Change[], ledger = new Ledger()): string[] {
+  const found = new Map<string, string>();
+  for (const change of changes) {
+    ledger.enter(change);
+    const { kind, name } = change.object;
+    for (const [invariant, rule] of Object.entries(rules)) {
+      const problem = !found.has(invariant) && rule(change, ledger);
+      if (problem) found.set(invariant, `${invariant}: at ${change.version}, ${kind} ${name}: ${problem}`);
+    }
+  }
+  return [...found.values()];
+}
+
+/** What a history has yet to bring before it is at rest: events, counts, and the removal of children. */
+export function debts(changes: Change[]): string[] {
+  const ledger = new Ledger();
+  for (const change of changes) ledger.enter(change);
+  const { neutron, owedEvents, live } = ledger;
+  const events = [...owedEvents].filter(([, owed]) => owed > 0);
+  const totals = TOTALS.filter(
+    (each) => neutron && counted(neutron, each) !== ledger.runs(neutron.uid, each.series, each.result),
+  );
+  const left = [...live.values()].filter(({ owner }) => owner !== undefined && !live.has(owner));
+  return [
+    ...events.map(([event]) => `the Event ${event} is missing`),
+    ...totals.map(({ series, result }) => `a ${series} Job that ${result} is not counted`),
+    ...left.map(({ kind, name }) => `${kind} ${name} has outlived its owner`),
+  ];
+}
+
+/** The writes that lack their guard, and the log lines and replies that hold a secret value. */
+export function slips(writes: Exchange[], output: string[]): string[] {
+  const guarded = ({ method, body }: Exchange): boolean =>
+    method === 'POST' || (method === 'DELETE' ? /"uid":"/ : /"resourceVersion":"/).test(body);
+  return [
+    ...writes.filter((write) => !guarded(write)).map(({ method, path }) => `${method} ${path} has no guard`),
+    ...output.filter((line) => SECRET.test(line)).map((line) => `a secret value is in ${line}`),
+  ];
+}

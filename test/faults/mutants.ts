@@ -1,0 +1,72 @@
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { compileFunction } from 'node:vm';
+import { build, type Plugin } from 'esbuild';
+import * as z from 'zod';
+import type { FaultName } from './faults.ts';
+import type { startProduct } from './instance.ts';
+
+/** A safeguard to take out, and the breach that an upgrade then has to show. */
+export interface Mutant {
+  without: string;
+  file: string;
+  code: string;
+  becomes: string;
+  fault?: FaultName;
+  breach: RegExp;
+}
+
+export const mutants: Mutant[] = [
+  {
+    without: 'the resourceVersion guard',
+    file: 'shared/runtime/children.ts',
+    code: 'return { uid, resourceVersion };',
+    becomes: 'return { uid };',
+    fault: 'a pause at each write, until the end',
+    breach: /nothing stored is undone/,
+  },
+  {
+    without: 'the deterministic event name',
+    file: 'shared/runtime/events.ts',
+    code: 'metadata: { name: event.name }',
+    becomes: 'metadata: { generateName: event.name }',
+    fault: 'a crash after each write',
+    breach: /each transition raises its event once: .* more Events/,
+  },
+  {
+    without: 'the wait for old pods',
+    file: 'functions/upgrade/obstacles.ts',
+    code: 'old.length > 0',
+    becomes: 'false',
+    breach: /contract waits for old pods/,
+  },
+];
+
+const bundle = z.object({ startProduct: z.custom<typeof startProduct>((value) => typeof value === 'function') });
+
+/** Bundles the functions in memory, with the mutant's change. No file is touched. */
+export async function compile({ file, code, becomes }: Mutant): Promise<typeof startProduct> {
+  const target = join(import.meta.dirname, '../..', file);
+  const parts = (await readFile(target, 'utf8')).split(code);
+  if (parts.length !== 2) throw new Error(`${file} has to hold "${code}" exactly once; update the mutant`);
+  const mutate: Plugin = {
+    name: 'mutate',
+    setup: (builder) =>
+      builder.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        path === target ? { contents: parts.join(becomes), loader: 'ts' } : undefined,
+      ),
+  };
+  const { outputFiles } = await build({
+    entryPoints: [join(import.meta.dirname, 'instance.ts')],
+    bundle: true,
+    write: false,
+    platform: 'node',
+    format: 'cjs',
+    packages: 'external',
+    plugins: [mutate],
+  });
+  const module = { exports: {} };
+  compileFunction(outputFiles[0]?.text ?? '', ['require', 'module'])(createRequire(import.meta.url), module);
+  return bundle.parse(module.exports).startProduct;
+}

@@ -1,0 +1,77 @@
+import { annotationKeys, labelKeys, migrationSteps } from '#shared/api/names.ts';
+import { type NeutronStatus, neutronStatus } from '#shared/api/status.ts';
+import type { KindName } from '#shared/kube/kinds.ts';
+import { type KubeObject, valueAt } from '#shared/kube/object.ts';
+import { cronJobFacts, deploymentFacts, jobFacts, podFacts, type Runs } from '#shared/pods/facts.ts';
+
+const PURPOSE = 'neutron.openstack.c5c3.io/sync-purpose';
+
+/** One version of an object, with what the judge asks of it. */
+export interface Seen extends Partial<Runs> {
+  kind: KindName;
+  name: string;
+  uid: string;
+  version: number;
+  raw: KubeObject;
+  terminating: boolean;
+  /** The uid of the resource that the operator made it for. */
+  owner?: string;
+  /** A migration step, a repair step, `check`, or else its component. */
+  role?: string;
+  /** A pod that can still run, a Job that may start one, or a CronJob that is not suspended. */
+  active?: boolean;
+  /** How a Job ended. */
+  result?: 'succeeded' | 'failed';
+  rolledOut?: boolean;
+  status?: NeutronStatus;
+}
+
+/** The role that an object's labels give it. */
+export const roleOf = (labels: Record<string, string> = {}): string | undefined =>
+  labels[PURPOSE] ?? labels[labelKeys.component];
+
+/** Parses an object once. */
+export function seen(kind: KindName, raw: KubeObject): Seen {
+  const { name, uid, resourceVersion, deletionTimestamp, labels, annotations } = raw.metadata;
+  delete raw.metadata.managedFields;
+  const owner = annotations?.[annotationKeys.ownerUid];
+  const role = roleOf(labels);
+  const terminating = deletionTimestamp !== undefined;
+  return { kind, name, uid, version: Number(resourceVersion), raw, terminating, owner, role, ...factsOf(kind, raw) };
+}
+
+function factsOf(kind: KindName, raw: KubeObject): Partial<Seen> {
+  switch (kind) {
+    case 'Neutron':
+      return { status: neutronStatus.parse(raw.status ?? {}) };
+    case 'Job': {
+      const { image, configMap, suspended, end } = jobFacts(raw);
+      return { image, configMap, active: !suspended && !end, result: end?.result };
+    }
+    case 'Pod': {
+      const { image, configMap, ended } = podFacts(raw);
+      return { image, configMap, active: !ended };
+    }
+    case 'CronJob': {
+      const { image, configMap, suspended } = cronJobFacts(raw);
+      return { image, configMap, active: !suspended };
+    }
+    case 'Deployment': {
+      const { image, configMap, rolledOut } = deploymentFacts(raw);
+      return { image, configMap, rolledOut };
+    }
+    default:
+      return {};
+  }
+}
+
+export const isMigration = ({ role }: Seen): boolean => migrationSteps.some((step) => step === role);
+
+/** The text at a path of an object, or the empty one. */
+export function textAt({ raw }: Seen, ...path: string[]): string {
+  const value = valueAt(raw, ...path);
+  return typeof value === 'string' ? value : '';
+}
+
+/** The two events that are best effort. */
+export const isDeferral = (event: Seen): boolean => textAt(event, 'reason').endsWith('Deferred');
