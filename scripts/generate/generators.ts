@@ -4,6 +4,7 @@ import { crdFiles } from './crds.ts';
 import type { Generator } from './files.ts';
 import { installationFiles } from './installation.ts';
 import { policyFiles } from './policies.ts';
+import { settingsDocs } from './settings-docs.ts';
 import { statusDocs } from './status-docs.ts';
 
 /** Everything that `node scripts/generate.ts` writes, and that a test keeps from going stale. */
@@ -14,5 +15,6 @@ export const generators: Generator[] = [
   installationFiles,
   apiDocs,
   admissionDocs,
+  settingsDocs,
   statusDocs,
 ];

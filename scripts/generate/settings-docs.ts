@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { functionEnvironment } from '#shared/runtime/settings.ts';
+import { fixedSettings, logEnvironment } from '../../cli/manifests/settings.ts';
+import { bridgeEnvironment } from '../../triggers/settings.ts';
+import { code, type GeneratedFile, markdownFile, markdownTable } from './files.ts';
+
+const overview = `# Settings
+
+Settings are environment variables. \`kubectl neutron manifests --set NAME=VALUE\` checks a value, gives it to the
+processes that read it, and adjusts the roles to it. \`kubectl neutron run\` reads them from its own environment.
+
+\`\`\`sh
+make deploy FLAGS='--set IMAGE_PULL_POLICY=IfNotPresent --set LOG_LEVEL=debug'
+\`\`\`
+
+A process with a bad value stops at once, and names the variable. The manifests set those marked † themselves, from
+\`--namespace\` and \`--watch\`, and \`--set\` refuses them.`;
+
+const outside = `## Outside the manifests
+
+A function's bundle listens on \`PORT\` (default 8080, which Knative sets) at \`HOST\` (default: every IPv4 address). Every
+process takes its credentials from \`KUBECONFIG\`, else from \`~/.kube/config\`, else from its pod's ServiceAccount.`;
+
+const property = z.object({
+  description: z.string(),
+  default: z.union([z.string(), z.number()]).optional(),
+  enum: z.array(z.string()).optional(),
+});
+
+function tableOf(shape: Record<string, z.ZodType>): string {
+  const rows = Object.entries(shape).map(([name, schema]) => {
+    const { description, default: value, enum: values } = property.parse(z.toJSONSchema(schema, { io: 'input' }));
+    const choices = values ? ` One of ${values.map(code).join(', ')}.` : '';
+    return [code(name) + (fixedSettings[name] ? ' †' : ''), value ? code(String(value)) : '', description + choices];
+  });
+  return markdownTable(['Variable', 'Default', 'Meaning'], rows);
+}
+
+/** docs/settings.md */
+export function settingsDocs(): GeneratedFile[] {
+  const [functions, bridge] = [functionEnvironment.shape, bridgeEnvironment.shape];
+  const where = (shape: typeof functions | typeof bridge, shared: boolean): Record<string, z.ZodType> =>
+    Object.fromEntries(Object.entries(shape).filter(([name]) => (name in functions && name in bridge) === shared));
+  return [
+    markdownFile('docs/settings.md', [
+      overview,
+      '## Every process',
+      tableOf({ ...where(functions, true), ...logEnvironment.shape }),
+      '## The functions',
+      tableOf(where(functions, false)),
+      '## The bridge',
+      tableOf(where(bridge, false)),
+      outside,
+    ]),
+  ];
+}
