@@ -1,4 +1,4 @@
-import { findCondition, type Verdict, verdict } from '#shared/api/conditions.ts';
+import { commonReasons, findCondition, type Verdict, verdict } from '#shared/api/conditions.ts';
 import { apiEndpoint, childNames } from '#shared/api/names.ts';
 import type { Revision } from '#shared/api/status.ts';
 import { servable } from '#shared/pods/database.ts';
@@ -36,7 +36,12 @@ function waitingStep({ neutron: { status } }: Observed): NeutronStep {
     verdict('DeploymentReady', 'WaitingForDeployment', 'Waiting for the database schema'),
     verdict('WorkersReady', 'WaitingForWorkers', 'Waiting for the database schema'),
   ];
-  return { name: 'Deployment', conditions: waiting.filter(({ type }) => !findCondition(status, type)) };
+  // The runtime's own reasons, such as a cluster that did not answer, are over if we have come this far.
+  const due = waiting.filter(({ type }) => {
+    const stored = findCondition(status, type);
+    return !stored || stored.reason in commonReasons;
+  });
+  return { name: 'Deployment', conditions: due };
 }
 
 function apiStep(observed: Observed, serving: Revision): NeutronStep {
