@@ -217,7 +217,7 @@ spec:
                       items:
                         type: string
                     backend:
-                      description: The name of the oslo.cache backend.
+                      description: Accepted for compatibility, and unused.
                       type: string
                       default: dogpile.cache.pymemcache
                     replicas:

@@ -57,7 +57,7 @@ export const cache = z.object({
     .array(z.string())
     .optional()
     .describe('Memcached servers that you run, as host:port. Set this or clusterRef.'),
-  backend: textOr('dogpile.cache.pymemcache').describe('The name of the oslo.cache backend.'),
+  backend: textOr('dogpile.cache.pymemcache').describe('Accepted for compatibility, and unused.'),
   replicas: unusedReplicas,
 });
 export type Cache = z.output<typeof cache>;
