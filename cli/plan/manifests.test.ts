@@ -51,6 +51,8 @@ test.each([
   ['a cut in a string', clean.slice(0, clean.indexOf('6.1')), 'f:6: not valid YAML: Missing closing "quote'],
   ['no name', clean.replace('name:', 'nom:'), 'f:1: not a Kubernetes object: metadata.name'],
   ['prose', 'hello', 'f:1: not a Kubernetes object: expected a map'],
+  ['a Markdown fence', `\`\`\`yaml\n${clean}\`\`\``, 'f:1: not valid YAML: remove the Markdown fence'],
+  ['a no-break space', clean.replace(': ', ':\u00A0'), 'f:1: not valid YAML: replace the no-break space'],
   ['nothing', '', 'f holds no Neutron'],
   ['another version', clean.replace('v1alpha1', 'v2'), 'but Neutron neutron (neutron.openstack.c5c3.io/v2)'],
   ['deep brackets', '['.repeat(1e6), 'nested deeper than the limit of 64'],

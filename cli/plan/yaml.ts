@@ -54,10 +54,12 @@ export function parseYaml(text: string, title: string): YamlDocument[] {
     uniqueKeys: false,
     logLevel: 'error',
   });
-  const tokens = tokensOf(text.replaceAll(/\r\n?/g, '\n'), lines, at);
+  const source = text.replaceAll(/\r\n?/g, '\n');
+  const tokens = tokensOf(source, lines, at);
   return [...composer.compose(tokens, true)].map((document) => {
     const [error] = document.errors;
-    if (error) throw new Error(`${at(error.pos[0])}: not valid YAML: ${withoutQuotation(error.message)}`);
+    const line = error ? (source.split('\n')[lines.linePos(error.pos[0]).line - 1] ?? '') : '';
+    if (error) throw new Error(`${at(error.pos[0])}: not valid YAML: ${pastingMistake(line) ?? withoutQuotation(error.message)}`);
     requireUniqueKeys(document, at);
     const node = (path: PropertyKey[]): unknown => document.getIn(path, true);
     return {
@@ -66,6 +68,12 @@ export function parseYaml(text: string, title: string): YamlDocument[] {
       source: (...path) => [node(path)].find(isScalar)?.source,
     };
   });
+}
+
+/** What copying from a web page or a chat leaves behind. */
+function pastingMistake(line: string): string | undefined {
+  if (line.startsWith('```')) return 'remove the Markdown fence';
+  return line.includes('\u00A0') ? 'replace the no-break space with a plain one' : undefined;
 }
 
 /** The parser's messages quote the text after a colon, or as an escape sequence. */

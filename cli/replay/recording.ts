@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseOrNothing } from '#shared/kube/errors.ts';
+import { messageOf, parseOrNothing } from '#shared/kube/errors.ts';
 import { isRecord } from '#shared/kube/object.ts';
 import { hint, HINT_TYPE } from '#shared/runtime/protocol.ts';
 import { type DecisionRecord, type EventRecord, RECORD_KEY, RECORD_VERSION } from '#shared/runtime/record.ts';
@@ -12,6 +12,12 @@ export const MAX_RECORDING_MIB = 256;
 
 const name = z.string().min(1);
 const functionName = z.string().regex(/^[a-z][-a-z0-9]*$/, "expected a function's name");
+
+/** Log stores may write a time with a space, or an offset without its colon. */
+const time = z
+  .string()
+  .transform((text) => text.replace(' ', 'T').replace(/([-+]\d\d)(\d\d)$/, '$1:$2'))
+  .pipe(z.iso.datetime({ offset: true }));
 
 /** Loose, so that `--update` keeps a note that someone has added to a record. */
 const storedRecord: z.ZodType<EventRecord | DecisionRecord> = z.discriminatedUnion('type', [
@@ -29,7 +35,7 @@ const storedRecord: z.ZodType<EventRecord | DecisionRecord> = z.discriminatedUni
     resource: hint.shape.resource,
     eventId: name,
     round: z.number(),
-    time: z.iso.datetime({ offset: true }),
+    time,
     observed: z.unknown(),
     plan: z.unknown().optional(),
     error: z.string().optional(),
@@ -68,9 +74,8 @@ export function parseRecording(text: string, title: string): Recording {
     const line = index + 1;
     const marked = content.includes(`"${RECORD_KEY}"`);
     if (!marked && !(index === last && content.includes('{"'))) continue;
-    const { json } = splitLine(content);
-    if (json === undefined && index === last) recording.cutOff = line;
-    else if (marked) add(recording, line, recordIn(json, `${title}:${line}`));
+    if (index === last && breaksOff(content)) recording.cutOff = line;
+    else if (marked) add(recording, line, recordIn(splitLine(content).json, `${title}:${line}`));
   }
   if (recording.events.length + recording.decisions.length > 0) return recording;
   const [first] = recording.damaged;
@@ -85,6 +90,17 @@ export function splitLine(line: string): { prefix: string; json: unknown; ending
   const start = Math.max(0, line.indexOf('{'));
   const end = line.trimEnd().length;
   return { prefix: line.slice(0, start), json: parseOrNothing(line.slice(start, end)), ending: line.slice(end) };
+}
+
+/** Whether a line's JSON is sound as far as it goes, and only lacks its end. */
+function breaksOff(line: string): boolean {
+  const json = line.slice(Math.max(0, line.indexOf('{'))).trimEnd();
+  try {
+    JSON.parse(json);
+    return false;
+  } catch (error) {
+    return new RegExp(`^Unexpected end|at position ${json.length}\\b`).test(messageOf(error));
+  }
 }
 
 function add(recording: Recording, line: number, record: EventRecord | DecisionRecord | string): void {

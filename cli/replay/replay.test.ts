@@ -60,6 +60,7 @@ describe('a recording gives the same result', () => {
     ['with a byte-order mark and CRLF', `\uFEFF${clean.replaceAll('\n', '\r\n')}`],
     ['in UTF-16', Buffer.from(`\uFEFF${clean}`, 'utf16le')],
     ['in big-endian UTF-16', Buffer.from(`\uFEFF${clean}`, 'utf16le').swap16()],
+    ['with times respelled', clean.replace('T10:00:00.000Z', ' 11:00:00+0100')],
     ['without its last newline', clean.trimEnd()],
     ['with prefixes and timestamps', clean.replaceAll(/^(?=.)/gm, '[pod/a/gate] 2027-01-05T10:00:00.1Z ')],
     ['among other lines', `starting {\n${line(began)}\n{"msg":"wrote a child"}\n${line(decided)}bye\n`],
@@ -71,6 +72,14 @@ describe('a recording gives the same result', () => {
     const text = 'log:3: the last line is cut off, and was left out\nlog: 1 decision, 1 the same';
     expect(await replay(clean + line(decided).slice(0, length))).toEqual({ ok: true, text });
   });
+});
+
+test('a last line counts as cut off wherever it breaks, and as damaged if it is wrong in another way', () => {
+  const last = line({ ...decided, plan: [true, null, -1.5, 'a\n\u0001'] }).trimEnd();
+  for (let length = 2; length < last.length; length++) {
+    expect(parseRecording(clean + last.slice(0, length), 'log')).toMatchObject({ cutOff: 3, damaged: [] });
+  }
+  expect(parseRecording(`${clean}${last.slice(0, -1)},}`, 'log').damaged).toMatchObject([{ line: 3 }]);
 });
 
 test('a plan that differs is shown by field, and --update changes nothing else', async () => {
