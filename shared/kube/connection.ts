@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { delimiter } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { ConnectionError } from './errors.ts';
 
@@ -75,6 +77,7 @@ function queryString(query: Request['query'] = {}): string {
 export function loadKubeConfig(file?: string, context?: string): KubeConfig {
   const config = new KubeConfig();
   if (file) config.loadFromFile(file);
+  else if (process.env.KUBECONFIG) config.loadFromOptions(merged(process.env.KUBECONFIG));
   else config.loadFromDefault();
   // With nothing to load, client-node invents a cluster on localhost:8080.
   if (config.getCurrentContext() === 'loaded-context') throw new Error('no kubeconfig found: set KUBECONFIG');
@@ -83,4 +86,21 @@ export function loadKubeConfig(file?: string, context?: string): KubeConfig {
     config.setCurrentContext(context);
   }
   return config;
+}
+
+/** For kubectl the first file to set something wins. client-node takes the last file's context, so another cluster. */
+function merged(paths: string): Pick<KubeConfig, 'clusters' | 'users' | 'contexts' | 'currentContext'> {
+  const files = paths.split(delimiter).filter((path) => existsSync(path));
+  if (files.length === 0) throw new Error(`no kubeconfig found at KUBECONFIG=${paths}`);
+  const configs = files.map((path) => {
+    const config = new KubeConfig();
+    config.loadFromFile(path);
+    return config;
+  });
+  return {
+    clusters: configs.flatMap(({ clusters }) => clusters),
+    users: configs.flatMap(({ users }) => users),
+    contexts: configs.flatMap(({ contexts }) => contexts),
+    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext ?? '',
+  };
 }
