@@ -17,5 +17,8 @@ export function lineDiff(before: string, after: string): string[] {
 
 /** A diff's line in its colour. A no-break space would look like the space that it replaces. */
 export function paintLine(line: string, paint: Paint): string {
-  return paint(line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : 'dim', line.replaceAll('\u00A0', '\\u00A0'));
+  return paint(
+    line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : 'dim',
+    line.replaceAll('\u00A0', '\\u00A0'),
+  );
 }

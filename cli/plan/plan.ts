@@ -1,6 +1,7 @@
 import { hasCode } from '#shared/kube/errors.ts';
 import type { KubeObject } from '#shared/kube/object.ts';
 import type { Cluster } from '../cluster.ts';
+import type { ClusterFlags } from '../flags.ts';
 import { type ApplyFlags, previewApply } from './apply.ts';
 import type { Manifest, Manifests } from './manifests.ts';
 import { consequences, type Preview, rejected } from './preview.ts';
@@ -23,9 +24,15 @@ interface Judged {
 }
 
 /** Previews each Neutron of a file, with the file's other objects in place. Writes nothing. */
-export async function planFile(cluster: Cluster, file: Manifests, flags: ApplyFlags): Promise<FilePlan> {
+export async function planFile(
+  cluster: Cluster,
+  file: Manifests,
+  flags: ApplyFlags & ClusterFlags,
+  env: NodeJS.ProcessEnv,
+): Promise<FilePlan> {
   const judged: Judged[] = [];
-  for (const manifest of placed(file.objects, cluster)) judged.push(await judge(cluster, manifest, flags));
+  for (const manifest of placed(file.objects, cluster.namespace, flags))
+    judged.push(await judge(cluster, manifest, flags));
   const others = judged.filter(({ manifest }) => manifest.kind !== 'Neutron');
   for (const { manifest, admission } of others) {
     if (!admission.allowed)
@@ -33,7 +40,7 @@ export async function planFile(cluster: Cluster, file: Manifests, flags: ApplyFl
   }
   const neutrons: Preview[] = [];
   for (const each of judged.filter(({ manifest }) => manifest.kind === 'Neutron')) {
-    const { settings, from } = await installedSettings(cluster.kube, each.manifest.namespace, process.env);
+    const { settings, from } = await installedSettings(cluster.kube, each.manifest.namespace, env);
     using rehearsal = new Rehearsal(cluster.kube, settings);
     neutrons.push({ ...(await preview(rehearsal, each, others)), settingsFrom: from });
   }
@@ -41,7 +48,7 @@ export async function planFile(cluster: Cluster, file: Manifests, flags: ApplyFl
 }
 
 /** Gives each object its namespace, by kubectl's rules. */
-function placed(objects: Manifest[], { namespace: fallback, flags }: Cluster): Judged['manifest'][] {
+function placed(objects: Manifest[], fallback: string, flags: ClusterFlags): Judged['manifest'][] {
   const seen = new Set<string>();
   return objects.map((manifest) => {
     const { kind, name, namespace = fallback } = manifest;

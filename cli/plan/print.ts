@@ -14,7 +14,7 @@ export type PlanFlags = ClusterFlags & OutputFlags & ApplyFlags & { filename: st
 export async function printPlan(flags: PlanFlags): Promise<void> {
   if (flags.forceConflicts && !flags.serverSide) throw new Error('--force-conflicts needs --server-side');
   const file = await readManifests(flags.filename);
-  const plan = await withCluster(flags, (cluster) => planFile(cluster, file, flags));
+  const plan = await withCluster(flags, (cluster) => planFile(cluster, file, flags, process.env));
   if (plan.neutrons.some(({ outcome }) => outcome !== 'ready' && outcome !== 'suspended')) process.exitCode = 1;
   print(flags.output ? [await serialise(plan, flags.output)] : renderPlan(plan, paintFor(process.stdout)));
 }

@@ -59,7 +59,10 @@ export function parseYaml(text: string, title: string): YamlDocument[] {
   return [...composer.compose(tokens, true)].map((document) => {
     const [error] = document.errors;
     const line = error ? (source.split('\n')[lines.linePos(error.pos[0]).line - 1] ?? '') : '';
-    if (error) throw new Error(`${at(error.pos[0])}: not valid YAML: ${pastingMistake(line) ?? withoutQuotation(error.message)}`);
+    if (error)
+      throw new Error(
+        `${at(error.pos[0])}: not valid YAML: ${pastingMistake(line) ?? withoutQuotation(error.message)}`,
+      );
     requireUniqueKeys(document, at);
     const node = (path: PropertyKey[]): unknown => document.getIn(path, true);
     return {

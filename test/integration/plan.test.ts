@@ -1,0 +1,326 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { describe, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { Kube } from '#shared/kube/client.ts';
+import { labelKeys } from '#shared/api/names.ts';
+import { loadKubeConfig } from '#shared/kube/connection.ts';
+import { functionWorkload } from '../../cli/manifests/functions.ts';
+import { defaultInstallation } from '../../cli/manifests/options.ts';
+import { parseManifests } from '../../cli/plan/manifests.ts';
+import { planFile } from '../../cli/plan/plan.ts';
+import { installedSettings } from '../../cli/plan/settings.ts';
+import { keepRunning, waitFor } from '../cluster/index.ts';
+import { merged, neutronManifest, release, REPOSITORY, secretManifest, startSite } from '../harness/index.ts';
+
+const CHILDREN = [
+  'Deployment',
+  'Service',
+  'PodDisruptionBudget',
+  'HorizontalPodAutoscaler',
+  'NetworkPolicy',
+  'CronJob',
+  'ConfigMap',
+  'Secret',
+  'Database',
+  'User',
+  'Grant',
+];
+const DEPLOYMENTS = ['neutron', 'neutron-periodic-workers', 'neutron-ovn-maintenance-worker'];
+const SECRET_VALUES = /database-password|broker-password|keystone-password|rotated-hunter|cm90YXRlZC1odW50ZX/;
+
+/** A site, and a user of their own who previews files there. */
+async function planner({ onTestFinished }, role = 'cluster-admin') {
+  const site = await startSite({ onTestFinished });
+  const { cluster, namespace } = site;
+  const subjects = [{ kind: 'ServiceAccount', namespace, name: 'planner' }];
+  const kind = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRoleBinding',
+    plural: 'clusterrolebindings',
+    clusterScoped: true,
+  };
+  await cluster.kube.create(
+    { kind },
+    { metadata: { name: namespace }, subjects, roleRef: { kind: 'ClusterRole', name: role } },
+  );
+  const kubeconfig = await cluster.kubeconfigFor(namespace, 'planner');
+  const kube = Kube.connect(loadKubeConfig(kubeconfig), 'kubectl-neutron');
+  onTestFinished(() => kube.close());
+  const file = (changes) =>
+    stringify({ apiVersion: 'neutron.openstack.c5c3.io/v1alpha1', ...neutronManifest(namespace, 'neutron', changes) });
+  // The harness's operator has no Deployment to read its settings from.
+  const env = { OPERATOR_NAMESPACE: 'neutron-system', CLUSTERS_NAMESPACE: namespace };
+  const plan = async (text, flags = {}) =>
+    (await planFile({ kube, namespace, flags: {} }, parseManifests(text, 'file'), flags, env)).neutrons[0];
+  const apply = (text, ...flags) => cluster.kubectlWithInput(text, 'apply', '--validate=false', '-f', '-', ...flags);
+  const cli = (text, ...args) =>
+    new Promise((resolve) => {
+      const argv = ['cli/main.ts', 'plan', '--kubeconfig', kubeconfig, '-f', '-', ...args];
+      execFile(process.execPath, argv, (error, stdout, stderr) =>
+        resolve({ code: error?.code ?? 0, stdout, stderr }),
+      ).stdin.end(text);
+    });
+  await waitFor('the OVNCentral', async () => (await site.get('OVNCentral', 'neutron-dbsync-ovn')).status);
+  await waitFor('the MariaDB', async () => (await site.get('MariaDB', 'openstack-db')).status);
+  const sentWrites = () =>
+    cluster.audit(
+      ({ user, verb }) => user === `system:serviceaccount:${namespace}:planner` && verb !== 'get' && verb !== 'list',
+    );
+  return { site, kube, kubeconfig, file, plan, apply, cli, sentWrites };
+}
+
+async function children(site) {
+  const lists = await Promise.all(
+    CHILDREN.map(async (kind) => (await site.list(kind)).map((each) => [`${kind} ${each.metadata.name}`, each])),
+  );
+  return new Map(lists.flat().filter(([, each]) => each.metadata.ownerReferences?.[0].kind === 'Neutron'));
+}
+
+/** Previews a file, applies it with kubectl, and holds the preview against what the operator then does. */
+async function foretell({ site, plan, apply }, expect, text, settled = () => site.ready()) {
+  await site.operator.idle();
+  const [before, raised, sent] = [await children(site), (await site.reasons()).length, site.operator.requests.length];
+  const preview = await plan(text);
+  expect(JSON.stringify(preview)).not.toMatch(SECRET_VALUES);
+  await apply(text);
+  await settled();
+  await site.operator.idle();
+  const after = await children(site);
+
+  const started = site.operator.requests
+    .slice(sent)
+    .filter(({ path, body }) => path.includes('/jobs/') && body?.spec?.suspend === false);
+  expect(preview.jobs.map(({ name }) => name)).toEqual([...new Set(started.map(({ path }) => path.split('/').at(-1)))]);
+  const differs = (key, part) => JSON.stringify(part(before.get(key))) !== JSON.stringify(part(after.get(key)));
+  const rolled = DEPLOYMENTS.filter(
+    (name) => before.has(`Deployment ${name}`) && differs(`Deployment ${name}`, (each) => each.spec.template),
+  );
+  expect([...new Set(preview.restarts.map(({ deployment }) => deployment))]).toEqual(rolled);
+  const changed = [...new Set([...before.keys(), ...after.keys()])].flatMap((key) => {
+    if (!before.has(key) || !after.has(key)) return `${after.has(key) ? 'create' : 'delete'} ${key}`;
+    return differs(key, ({ spec, data }) => [{ ...spec, template: undefined }, data]) ? `update ${key}` : [];
+  });
+  const foretold = preview.children
+    .filter(({ kind }) => kind !== 'Job')
+    .map(({ action, kind, name }) => `${action} ${kind} ${name}`);
+  expect(foretold.toSorted()).toEqual(changed.toSorted());
+  expect(preview.events.map(({ reason }) => reason)).toEqual((await site.reasons()).slice(raised));
+  if (preview.config) expect(preview.config.to).toBe((await site.status()).config.configMap);
+  return preview;
+}
+
+describe.concurrent('plan', () => {
+  test('foretells an install, edits and an upgrade, and sends no write but dry runs', async (context) => {
+    const { expect } = context;
+    const at = await planner(context);
+    const { site, file } = at;
+    const install = await foretell(at, expect, file());
+    expect(install).toMatchObject({ exists: false, outcome: 'ready', gate: { action: 'sync' }, restarts: [] });
+    expect(install.jobs).toEqual([{ name: 'neutron-db-sync', image: `${REPOSITORY}:2026.1` }]);
+    expect(await at.plan(file())).toMatchObject({
+      outcome: 'ready',
+      jobs: [],
+      restarts: [],
+      children: [],
+      config: undefined,
+    });
+
+    const extras = {
+      ovnDBSync: { schedule: '0 0 29 2 *' },
+      networkPolicy: { ingress: [{ namespaceSelector: { matchLabels: { team: 'nova' } } }] },
+    };
+    const extraConfig = {
+      DEFAULT: { max_routes: '50' },
+      designate: { password: 'rotated-hunter', url: 'http://u:rotated-hunter@dns' },
+    };
+    const edit = await foretell(at, expect, file({ ...extras, extraConfig, deployment: { replicas: 2 } }));
+    const lines = edit.config.files.find((each) => each.file === 'neutron.conf').diff;
+    expect(lines.filter((line) => /^[-+]./.test(line))).toEqual([
+      '+max_routes = 50',
+      '+[designate]',
+      '+password = ***',
+      '+url = http://u:***@dns',
+    ]);
+    expect(edit.restarts[0]).toEqual({
+      deployment: 'neutron',
+      pods: 2,
+      afterJob: 'neutron-db-sync',
+      reasons: [`config: ${edit.config.from} → ${edit.config.to}`],
+    });
+    expect(edit.children).toContainEqual({
+      action: 'update',
+      kind: 'Deployment',
+      name: 'neutron',
+      fields: ['spec.replicas: 1 → 2'],
+    });
+
+    // What the file no longer has goes, as it does under `kubectl apply`.
+    const upgrade = await foretell(at, expect, file({ ...release('2026.2'), ovnDBSync: extras.ovnDBSync }));
+    expect(upgrade.gate).toMatchObject({ action: 'upgrade', from: '2026.1', release: '2026.2' });
+    expect(upgrade.jobs.map(({ name }) => name)).toEqual([
+      'neutron-db-expand',
+      'neutron-db-migrate',
+      'neutron-db-contract',
+    ]);
+    expect(upgrade.restarts.map(({ afterJob }) => afterJob)).toEqual(Array(3).fill('neutron-db-migrate'));
+    expect(upgrade.restarts[1].reasons).toContain(`image: ${REPOSITORY}:2026.1 → ${REPOSITORY}:2026.2`);
+    expect(upgrade.children).toContainEqual({ action: 'delete', kind: 'NetworkPolicy', name: 'neutron' });
+
+    const writes = await at.sentWrites();
+    expect(writes.map(({ object }) => object.resource)).toEqual(expect.arrayContaining(['neutrons', 'deployments']));
+    expect(writes.filter(({ uri }) => !/[?&]dryRun=All(&|$)/.test(uri))).toEqual([]);
+  });
+
+  test('foretells a rotation, a refusal and an abort', async (context) => {
+    const { expect } = context;
+    const at = await planner(context);
+    const { site, file } = at;
+    await at.apply(file());
+    await site.ready();
+    const { digests } = await site.status();
+    const secret = stringify({
+      apiVersion: 'v1',
+      ...secretManifest(site.namespace, 'keystone-admin', {}),
+      stringData: { password: 'rotated-hunter' },
+    });
+    const rotation = await foretell(at, expect, `${secret}---\n${file()}`, async () => {
+      await waitFor('a new digest', async () => (await site.status()).digests.serviceUser !== digests.serviceUser);
+      const { serviceUser } = (await site.status()).digests;
+      for (const name of DEPLOYMENTS)
+        await waitFor(name, async () => JSON.stringify(await site.get('Deployment', name)).includes(serviceUser));
+      await site.ready();
+    });
+    expect(rotation.restarts[0]).toEqual({
+      deployment: 'neutron',
+      pods: 1,
+      reasons: ["the service user's password changes"],
+    });
+    expect(rotation.children).toEqual([
+      { action: 'update', kind: 'Secret', name: 'neutron-oslo-secrets', fields: [expect.stringMatching(/^data/)] },
+    ]);
+
+    const refusal = await foretell(at, expect, file(release('2027.1')), () =>
+      site.until('DatabaseReady', 'UpgradePathInvalid'),
+    );
+    expect(refusal).toMatchObject({
+      outcome: 'refused',
+      gate: { reason: 'UpgradePathInvalid' },
+      jobs: [],
+      restarts: [],
+    });
+
+    site.script(({ container }) => (container === 'db-expand' ? keepRunning() : undefined));
+    await site.edit(release('2026.2'));
+    await waitFor('expand to run', async () =>
+      (await site.pods()).some(({ component, started }) => component === 'db-expand' && started),
+    );
+    expect((await at.plan(file(release('2026.2')))).jobs.map(({ name }) => name)).toEqual([
+      'neutron-db-migrate',
+      'neutron-db-contract',
+    ]);
+    const abort = await foretell(at, expect, file());
+    expect(abort).toMatchObject({ outcome: 'ready', gate: { action: 'abort' }, jobs: [], restarts: [] });
+    expect(abort.children).toEqual([{ action: 'delete', kind: 'Job', name: 'neutron-db-expand' }]);
+  });
+
+  test("gives the API server's verdict, and removes fields just when kubectl would", async (context) => {
+    const { expect } = context;
+    const { site, file, plan, apply, cli } = await planner(context);
+    const budget = { podDisruptionBudget: { maxUnavailable: 2 } };
+    await apply(file(budget), '--server-side');
+    await site.ready();
+    expect(await plan(file())).toMatchObject({
+      children: [],
+      admission: { warnings: [expect.stringContaining('--server-side')] },
+    });
+    expect((await plan(file(), { serverSide: true })).children[0].fields).toEqual(['spec.maxUnavailable: 2 → 1']);
+    const conflict = await plan(file({ deployment: { replicas: 2 } }), { serverSide: true, fieldManager: 'flux' });
+    expect(conflict.admission).toMatchObject({
+      allowed: false,
+      message: expect.stringContaining('conflict with "kubectl"'),
+    });
+
+    expect((await plan(file({ replica: 2 }))).admission.message).toBe(
+      'strict decoding error: unknown field "spec.replica"',
+    );
+    const forbidden = await plan(file({ extraConfig: { database: { connection: 'x' } } }));
+    expect(forbidden).toMatchObject({
+      outcome: 'rejected',
+      admission: { message: expect.stringContaining('connection') },
+    });
+    expect(await plan(file({ suspend: true, ...release('2026.2') }))).toMatchObject({ outcome: 'suspended', jobs: [] });
+    const missing = await plan(file({ serviceUser: { secretRef: { name: 'absent' } } }));
+    expect(missing.outcome).toBe('blocked');
+    expect(missing.waitingFor).toContainEqual(expect.objectContaining({ reason: 'WaitingForServiceUserCredentials' }));
+
+    const saved = (await site.kubectl('get', 'neutrons', '-o', 'yaml', '--show-managed-fields')).replaceAll(
+      '2026.1',
+      '2026.2',
+    );
+    const [text, yaml, refused] = await Promise.all([
+      cli(`\uFEFF${saved.replaceAll('\n', '\r\n')}`),
+      cli(file(release('2026.2')), '-o', 'yaml'),
+      cli(file(release('2027.1')), '-o', 'json'),
+    ]);
+    expect(text).toMatchObject({
+      code: 0,
+      stderr: '',
+      stdout: expect.stringContaining('admits the upgrade 2026.1 → 2026.2'),
+    });
+    expect(text.stdout).toMatch(/1\. neutron-db-expand .*\n.*2\. neutron-db-migrate .*\n.*3\. neutron-db-contract/);
+    expect(parse(yaml.stdout).neutrons[0].jobs).toHaveLength(3);
+    expect([refused.code, JSON.parse(refused.stdout).neutrons[0].outcome]).toEqual([1, 'refused']);
+  });
+
+  test("writes nothing to a target cluster either, and takes the installed operator's settings", async (context) => {
+    const { expect } = context;
+    const { site, kube, kubeconfig, file, plan, sentWrites } = await planner(context);
+    const { cluster, namespace } = site;
+    const settings = { IMAGE_PULL_POLICY: 'Never' };
+    const [gate] = functionWorkload('gate', {
+      ...defaultInstallation,
+      namespace,
+      watched: [namespace],
+      knative: false,
+      settings,
+    });
+    await cluster.apply(merged(gate, { spec: { replicas: 0 } }));
+    expect((await installedSettings(kube, 'elsewhere', {})).from).not.toBe(`${namespace}/neutron-gate`);
+
+    const placed = file({ targetClusterRef: { name: 'edge' } });
+    expect((await plan(placed)).waitingFor).toContainEqual(
+      expect.objectContaining({ reason: 'TargetClusterUnavailable' }),
+    );
+    // The shared cluster plays the target.
+    const registration = secretManifest(namespace, 'edge', { kubeconfig: readFileSync(kubeconfig, 'utf8') });
+    await cluster.apply(merged(registration, { metadata: { labels: { [labelKeys.clusterRegistration]: 'true' } } }));
+    expect(await plan(placed)).toMatchObject({
+      outcome: 'ready',
+      settingsFrom: `${namespace}/neutron-gate`,
+      gate: { pullPolicy: 'Never' },
+      jobs: [{ name: 'neutron-db-sync' }],
+    });
+    const writes = await sentWrites();
+    expect(writes.map(({ object }) => object.resource)).toContain('deployments');
+    expect(writes.filter(({ uri }) => !/[?&]dryRun=All(&|$)/.test(uri))).toEqual([]);
+  });
+
+  test("says that the user lacks a permission, and does not take that for the operator's trouble", async (context) => {
+    const { site, file, plan } = await planner(context, 'neutron-writer');
+    const rules = [
+      { apiGroups: ['neutron.openstack.c5c3.io'], resources: ['neutrons'], verbs: ['get', 'create', 'patch'] },
+    ];
+    const role = {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name: 'neutron-writer' },
+      rules,
+    };
+    await site.cluster.kubectlWithInput(JSON.stringify(role), 'apply', '--validate=false', '-f', '-');
+    await waitFor('the role to take effect', async () => {
+      await context.expect(plan(file())).rejects.toThrow(/^cannot preview: .* cannot (get|list) resource/);
+      return true;
+    });
+  });
+});
