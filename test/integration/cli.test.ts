@@ -42,7 +42,7 @@ async function open(onTestFinished, options) {
 
 const failure = (text) => ({ code: 3, stderr: expect.stringContaining(text) });
 
-test.concurrent('run serves a namespace under the operator’s field manager, and ends cleanly on either signal', async ({
+test('run serves a namespace under the operator’s field manager, and ends cleanly on either signal', async ({
   onTestFinished,
 }) => {
   const { site, start } = await open(onTestFinished, { stopped: true });
@@ -61,7 +61,7 @@ test.concurrent('run serves a namespace under the operator’s field manager, an
   expect(await site.list('Lease')).toEqual([]);
 });
 
-test.concurrent('a cluster without our CRDs is named as such', async ({ onTestFinished }) => {
+test('a cluster without our CRDs is named as such', async ({ onTestFinished }) => {
   const bare = await startCluster();
   onTestFinished(() => bare.stop());
   for (const args of [['run'], ['ovn', 'report', 'neutron']]) {
@@ -70,9 +70,7 @@ test.concurrent('a cluster without our CRDs is named as such', async ({ onTestFi
   }
 });
 
-test.concurrent('status leads from a refusal and a failed migration to Ready, by its own commands', async ({
-  onTestFinished,
-}) => {
+test('status leads from a refusal and a failed migration to Ready, by its own commands', async ({ onTestFinished }) => {
   const { site, start, play, paste, cli } = await open(onTestFinished);
   await site.install();
   expect((await cli('status neutron')).stdout).toContain(`Neutron ${site.namespace}/neutron: Ready`);
@@ -103,7 +101,7 @@ test.concurrent('status leads from a refusal and a failed migration to Ready, by
   expect(watched.stdout).toContain(retry);
 });
 
-test.concurrent('check finds drift, report shows it, and repair mends it once each guard is answered', async ({
+test('check finds drift, report shows it, and repair mends it once each guard is answered', async ({
   onTestFinished,
 }) => {
   const { site, play, cli } = await open(onTestFinished);
@@ -137,7 +135,7 @@ test.concurrent('check finds drift, report shows it, and repair mends it once ea
   });
 });
 
-test.concurrent('Ctrl-C leaves a repair running and says so; --follow picks it up, and a refusal exits 1', async ({
+test('Ctrl-C leaves a repair running and says so; --follow picks it up, and a refusal exits 1', async ({
   onTestFinished,
 }) => {
   const { site, start, play, cli } = await open(onTestFinished);
@@ -162,7 +160,7 @@ test.concurrent('Ctrl-C leaves a repair running and says so; --follow picks it u
   expect(parse(followed.stdout).status).toMatchObject({ phase: 'Refused', reason: 'ComparisonInconclusive' });
 });
 
-test.concurrent.runIf(process.platform === 'linux')(
+test.runIf(process.platform === 'linux')(
   'on a terminal, repair goes ahead on a yes and on nothing else',
   async ({ onTestFinished }) => {
     const { site, start, cli } = await open(onTestFinished);
@@ -181,7 +179,7 @@ test.concurrent.runIf(process.platform === 'linux')(
   },
 );
 
-test.concurrent('check never takes an earlier answer for its own, and accepts that to a later request', async ({
+test('check never takes an earlier answer for its own, and accepts that to a later request', async ({
   onTestFinished,
 }) => {
   const { site, start, cli } = await open(onTestFinished);
