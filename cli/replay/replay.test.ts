@@ -173,7 +173,7 @@ test('the order of delivery follows from the seed', () => {
 test('events go to the URL of their function under their own id, and a failed call is named', async () => {
   const got = [];
   const server = createServer((request, response) => {
-    got.push(`${request.url} ${request.headers['ce-id']}`);
+    got.push(`${request.url} ${String(request.headers['ce-id'])}`);
     response.writeHead(request.url === '/gate' ? 200 : 503).end('busy');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -97,7 +97,7 @@ async function foretell({ site, plan, apply }, expect, text, settled = () => sit
     (name) => before.has(`Deployment ${name}`) && differs(`Deployment ${name}`, (each) => each.spec.template),
   );
   expect([...new Set(preview.restarts.map(({ deployment }) => deployment))]).toEqual(rolled);
-  const changed = [...new Set([...before.keys(), ...after.keys()])].flatMap((key) => {
+  const changed = [...new Set([...before.keys(), ...after.keys()])].map(String).flatMap((key) => {
     if (!before.has(key) || !after.has(key)) return `${after.has(key) ? 'create' : 'delete'} ${key}`;
     return differs(key, ({ spec, data }) => [{ ...spec, template: undefined }, data]) ? `update ${key}` : [];
   });
@@ -114,7 +114,7 @@ describe.concurrent('plan', () => {
   test('foretells an install, edits and an upgrade, and sends no write but dry runs', async (context) => {
     const { expect } = context;
     const at = await planner(context);
-    const { site, file } = at;
+    const { file } = at;
     const install = await foretell(at, expect, file());
     expect(install).toMatchObject({ exists: false, outcome: 'ready', gate: { action: 'sync' }, restarts: [] });
     expect(install.jobs).toEqual([{ name: 'neutron-db-sync', image: `${REPOSITORY}:2026.1` }]);
