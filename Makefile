@@ -47,8 +47,9 @@ test: lint build cluster-tools promtool ## Lint, build, and run the unit and int
 test-faults: build cluster-tools ## Run the whole fault campaign
 	FAULTS=all $(VITEST) --project faults
 
-test-knative: build kubectl ## Deploy to the cluster of KUBECONFIG, which needs Knative Serving, and upgrade a Neutron
-	$(VITEST) --config test/knative/vitest.config.ts
+test-knative: node_modules/.installed kubectl ## Deploy to the cluster of KUBECONFIG, which needs Knative Serving, and upgrade a Neutron
+	REGISTRY='$(REGISTRY)' BUILD='$(BUILD)' PUBLISH='$(PUBLISH)' BASE_IMAGE='$(BASE_IMAGE)' \
+	  $(VITEST) --config test/knative/vitest.config.ts
 
 test-e2e: build ## Run real Neutron and OVN on a real node; needs Linux and root
 	@$(BIN)/node test/e2e/main.ts
