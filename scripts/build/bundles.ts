@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { functionNames } from '#shared/runtime/protocol.ts';
 import { inlineManifests } from './inline.ts';
-import { apiClasses, stubbing, workstationSupport } from './stubs.ts';
+import { apiClasses, deferring, stubbing, workstationSupport } from './stubs.ts';
 
 const root = join(import.meta.dirname, '../..');
 
@@ -14,10 +14,11 @@ interface Bundle {
   options: BuildOptions;
 }
 
-const inPod = [stubbing([...apiClasses, ...workstationSupport])];
+const inPod = [stubbing([...apiClasses, ...workstationSupport]), deferring];
 
 function functionBundle(name: string): Bundle {
   const contents = `
+    import './scripts/build/prelude.ts';
     import fn from './functions/${name}/index.ts';
     import { main } from './shared/runtime/server.ts';
     main(fn);`;

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+// Through `z.core`, a bundle would get all of zod, with every locale.
+import { toDotPath } from 'zod/v4/core';
 import { driftReportSchema, sumOf, type DriftReport } from './report.ts';
 
 /** The key of a report in its ConfigMap. */
@@ -43,7 +45,7 @@ export function parseStoredReport(
   }
   const parsed = driftReportSchema.safeParse(json);
   if (parsed.success) return { report: parsed.data };
-  const field = z.core.toDotPath(parsed.error.issues[0]?.path ?? []);
+  const field = toDotPath(parsed.error.issues[0]?.path ?? []);
   return { problem: `${reportKey} is not a report of version 1: see its field "${field}"` };
 }
 

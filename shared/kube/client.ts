@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import * as z from 'zod';
 import { Connection, type Request } from './connection.ts';
@@ -168,7 +168,10 @@ export class Kube {
 
   async #text(response: IncomingMessage): Promise<string> {
     try {
-      return await text(response);
+      let text = '';
+      response.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
+      await finished(response.resume());
+      return text;
     } catch (error) {
       throw new ConnectionError(this.connection.server, error);
     }

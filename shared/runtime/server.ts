@@ -1,13 +1,11 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { http } from '@google-cloud/functions-framework';
-import { getTestServer } from '@google-cloud/functions-framework/testing';
 import { messageOf } from '../kube/errors.ts';
 import type { Runtime } from './call.ts';
 import { type Rejection, tooLarge } from './cloudevent.ts';
 import type { NeutronFunction } from './handler.ts';
 import { MAX_EVENT_BYTES } from './protocol.ts';
-import { runtimeFor, target } from './target.ts';
+import { answer, runtimeFor, target } from './target.ts';
 
 /** A function that is listening. */
 export interface FunctionServer {
@@ -17,8 +15,8 @@ export interface FunctionServer {
 }
 
 /**
- * Serves a function through the Functions Framework, behind what the framework lacks: a probe at `/healthz`, a size
- * limit that holds before the body is in memory, and draining.
+ * Serves a function's Functions Framework target, with a probe at `/healthz`, a size limit that holds before the body
+ * is in memory, and draining. The framework's own server has none of those, and its Express slows every cold start.
  */
 export async function serve(
   fn: NeutronFunction,
@@ -26,15 +24,10 @@ export async function serve(
   port = 0,
   host = '127.0.0.1',
 ): Promise<FunctionServer> {
-  http(
-    fn.name,
-    target(fn, () => runtime),
-  );
-  // The framework's only programmatic entry: its real server, without the handlers that exit the process.
-  const framework = getTestServer(fn.name);
+  const handle = target(fn, () => runtime);
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     if (request.method === 'GET' && request.url === '/healthz') response.end('ok\n');
-    else readBody(request, response, () => framework.emit('request', request, response));
+    else readBody(request, response, (rawBody) => void handle(Object.assign(request, { rawBody }), response));
   });
   await once(server.listen(port, host), 'listening');
   const address = server.address();
@@ -50,11 +43,8 @@ export async function serve(
   };
 }
 
-/** The framework's parsers skip a request that is read already, and its target finds the body as `rawBody`. */
-function readBody(request: IncomingMessage, response: ServerResponse, next: () => void): void {
-  const refuse = ({ status, error }: Rejection): void => {
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
-  };
+function readBody(request: IncomingMessage, response: ServerResponse, next: (body: Buffer) => void): void {
+  const refuse = ({ status, error }: Rejection): void => answer(response, status, { error });
   const chunks: Buffer[] = [];
   let size = 0;
   request.on('data', (chunk: Buffer) => {
@@ -66,8 +56,7 @@ function readBody(request: IncomingMessage, response: ServerResponse, next: () =
     if (response.headersSent) return;
     const encoding = request.headers['content-encoding'] ?? 'identity';
     if (encoding !== 'identity') return refuse({ status: 415, error: 'compressed bodies are not supported' });
-    Object.assign(request, { rawBody: Buffer.concat(chunks) });
-    next();
+    next(Buffer.concat(chunks));
   });
 }
 

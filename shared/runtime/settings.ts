@@ -1,4 +1,6 @@
 import * as z from 'zod';
+// Through `z.core`, a bundle would get all of zod, with every locale.
+import { toDotPath } from 'zod/v4/core';
 
 const list = z.string().transform((value) =>
   value
@@ -58,7 +60,7 @@ export function parseEnvironment<Schema extends z.ZodType>(schema: Schema, env: 
 
 /** A failed parse in one line, with the path of each field. */
 export function describeIssues(error: z.ZodError, ...root: string[]): string {
-  return error.issues.map(({ path, message }) => `${z.core.toDotPath([...root, ...path])}: ${message}`).join('; ');
+  return error.issues.map(({ path, message }) => `${toDotPath([...root, ...path])}: ${message}`).join('; ');
 }
 
 /** The settings of a function. */

@@ -1,4 +1,5 @@
-import { http, type HttpFunction } from '@google-cloud/functions-framework';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { http } from '@google-cloud/functions-framework';
 import { FIELD_MANAGER } from '../api/names.ts';
 import { Kube } from '../kube/client.ts';
 import { loadKubeConfig } from '../kube/connection.ts';
@@ -38,14 +39,23 @@ export function runtimeFor(name: FunctionName, given: Partial<Runtime> = {}): Ru
   };
 }
 
+/** Handles a request whose body has been read into `rawBody`, as the framework does. */
+export type Target = (request: IncomingMessage & { rawBody?: Buffer }, response: ServerResponse) => Promise<void>;
+
+/** Ends a response with a JSON body. */
+export function answer(response: ServerResponse, status: number, body: object): void {
+  response.statusCode = status;
+  response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
+}
+
 /** The framework's `http` signature: its `cloudEvent` one validates nothing, and cannot choose a status. */
-export function target(fn: NeutronFunction, runtimeOf: () => Runtime): HttpFunction {
+export function target(fn: NeutronFunction, runtimeOf: () => Runtime): Target {
   return async (request, response) => {
     if (request.method !== 'POST') {
-      return response.status(405).set('allow', 'POST').json({ error: 'send a CloudEvent with POST' });
+      return answer(response.setHeader('allow', 'POST'), 405, { error: 'send a CloudEvent with POST' });
     }
     const event = parseEvent(request.headers, request.rawBody ?? Buffer.alloc(0));
-    if ('error' in event) return response.status(event.status).json({ error: event.error });
+    if ('error' in event) return answer(response, event.status, { error: event.error });
     try {
       const runtime = runtimeOf();
       const { resource } = event.data;
@@ -54,9 +64,9 @@ export function target(fn: NeutronFunction, runtimeOf: () => Runtime): HttpFunct
       const reply = await call(recorder ? recording(fn, event, recorder) : fn, resource, { ...runtime, log });
       if (reply.error) log.warn({ error: reply.error }, 'the call failed and will be repeated');
       else log.debug('handled');
-      return response.status(reply.error ? 503 : 200).json(reply);
+      return answer(response, reply.error ? 503 : 200, reply);
     } catch (error) {
-      return response.status(500).json({ error: messageOf(error) });
+      return answer(response, 500, { error: messageOf(error) });
     }
   };
 }
