@@ -1,4 +1,6 @@
 import type { ConditionType } from '#shared/api/conditions.ts';
+import { sameValue } from '#shared/api/digest.ts';
+import { labelKeys } from '#shared/api/names.ts';
 import { migrationUnderway, neutronStatus } from '#shared/api/status.ts';
 import { isReady, type KubeObject, valueAt } from '#shared/kube/object.ts';
 import { deploymentFacts, jobFacts, podFacts } from '#shared/pods/facts.ts';
@@ -51,7 +53,20 @@ export const rollingUpdate: Aspect = (object) => valueAt(object, 'status', 'upgr
 
 const migrationFields = neutronStatus.pick({ upgradePhase: true, migration: true });
 
-export const migrating: Aspect = (object) => migrationUnderway(migrationFields.safeParse(object.status).data ?? {});
+/** Whether a migration holds up checks and repairs. Before anything is served, they wait anyway. */
+export const migrating: Aspect = (object) =>
+  valueAt(object, 'status', 'serving') !== undefined &&
+  migrationUnderway(migrationFields.safeParse(object.status).data ?? {});
+
+/** These fields of `status.serving`, unless they only repeat what `config` has rendered for this generation. */
+export function servedApart(...keys: string[]): Aspect {
+  return (object) => {
+    const [serving, config] = ['serving', 'config'].map((field) => valueAt(object, 'status', field));
+    const [served, rendered] = [serving, config].map((revision) => keys.map((key) => valueAt(revision, key)));
+    const repeats = valueAt(config, 'generation') === object.metadata.generation && sameValue(served, rendered);
+    return serving === undefined || repeats ? null : served;
+  };
+}
 
 /** A workload's progress, by the very facts that functions decide on. The counts on the way there are noise. */
 function facts<Facts>(read: (object: KubeObject) => Facts, ...keys: (keyof Facts)[]): Aspect {
@@ -61,7 +76,10 @@ function facts<Facts>(read: (object: KubeObject) => Facts, ...keys: (keyof Facts
   };
 }
 
-export const rollout = facts(deploymentFacts, 'available', 'rolledOut');
+export const available = facts(deploymentFacts, 'available');
+export const rolledOut = facts(deploymentFacts, 'rolledOut');
+export const apiRolledOut: Aspect = (object) =>
+  valueAt(object, 'spec', 'template', 'metadata', 'labels', labelKeys.component) === 'api' && rolledOut(object);
 export const jobProgress = facts(jobFacts, 'suspended', 'end');
 export const podProgress = facts(podFacts, 'started', 'ended', 'controller');
 

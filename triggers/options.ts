@@ -34,6 +34,8 @@ export interface BridgeOptions {
   resyncSeconds?: number;
   /** The most calls in flight to one function for the resources of one cluster. */
   concurrency?: number;
+  /** After this long, a call lets the resource's other functions go ahead. */
+  yieldMs?: number;
   /** How long one watch request lasts. A connection that is silent for a quarter more is replaced. */
   streamSeconds?: number;
 }

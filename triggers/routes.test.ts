@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { annotationKeys } from '#shared/api/names.ts';
+import { annotationKeys, labelKeys } from '#shared/api/names.ts';
 import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
 import { neutronStatus } from '#shared/api/status.ts';
 import { functionNames } from '#shared/runtime/protocol.ts';
@@ -45,6 +45,19 @@ test.each([
   expect(concerned('Neutron', before, after)).toEqual(expected);
 });
 
+const [onA, onB] = ['a', 'b'].map((host) => ({ generation: 1, database: { host } }));
+
+test.each([
+  ['as it was rendered', onA, undefined, onA, false],
+  ['although another database is rendered', onB, undefined, onA, true],
+  ['although the spec has moved on', { ...onA, generation: 0 }, undefined, onA, true],
+  ['from the new database', onB, onA, onB, true],
+  ['without the broker CA of before', onA, { ...onA, brokerCa: { name: 'ca' } }, onA, true],
+])('whether config is woken when pods are served %s', (_, config, before, after, woken) => {
+  const woke = concerned('Neutron', { status: { config, serving: before } }, { status: { config, serving: after } });
+  expect(woke.includes('config')).toBe(woken);
+});
+
 test("every field of a Neutron's status wakes someone, apart from the runtime's own", () => {
   const unrouted = Object.keys(neutronStatus.shape).filter(
     (field) => concerned('Neutron', {}, { status: { [field]: 'x' } }).length === 0,
@@ -59,8 +72,12 @@ const readyAt = (observedGeneration) => ({
 const template = { spec: { containers: [{ image: 'i' }] } };
 const job = (status) => ({ spec: { template }, status });
 const pod = (status) => ({ ...template, status });
-const deployment = (readyReplicas, updatedReplicas) => ({
-  spec: { replicas: 3, selector: {}, template },
+const deployment = (readyReplicas, updatedReplicas, component = 'api') => ({
+  spec: {
+    replicas: 3,
+    selector: {},
+    template: { ...template, metadata: { labels: { [labelKeys.component]: component } } },
+  },
   status: { observedGeneration: 1, replicas: 3, readyReplicas, updatedReplicas, ...condition('Available', 'True') },
 });
 
@@ -72,8 +89,15 @@ test.each([
   ['Pod', 'its end', pod({ phase: 'Running' }), pod({ phase: 'Failed' }), ALL],
   ['Deployment', 'one more updated pod', deployment(3, 1), deployment(3, 2), []],
   ['Deployment', 'one more ready pod', deployment(1, 3), deployment(2, 3), ['access']],
-  ['Deployment', 'the last ready pod', deployment(2, 1), deployment(3, 1), ['upgrade', 'workloads', 'access']],
+  ['Deployment', 'the last ready pod', deployment(2, 1), deployment(3, 1), ['workloads', 'access']],
   ['Deployment', 'the end of the rollout', deployment(3, 2), deployment(3, 3), ['upgrade', 'workloads']],
+  [
+    'Deployment',
+    "the end of a worker's",
+    deployment(3, 2, 'periodic-workers'),
+    deployment(3, 3, 'periodic-workers'),
+    ['upgrade'],
+  ],
   ['CronJob', 'a run', {}, { status: { lastScheduleTime: 'x' } }, []],
   ['HorizontalPodAutoscaler', 'a new measurement', {}, { status: { currentMetrics: [] } }, []],
   ['HTTPRoute', 'acceptance', {}, { status: { parents: [condition('Accepted', 'True')] } }, ALL],

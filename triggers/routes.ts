@@ -23,7 +23,7 @@ export const subjectRoutes: Record<SubjectKind, Interests> = {
       on.status('config', 'digests'),
       on.conditions('SecretsReady', 'OVNEndpointsReady', 'ExtraConfigHealthy', 'Suspended'),
       on.generation,
-      on.status('serving.database', 'serving.nova'),
+      on.servedApart('database', 'nova', 'brokerCa'),
     ],
     gate: [
       on.status('admission'),
@@ -100,8 +100,8 @@ export const readRoutes: Partial<Record<KindName, ReadRoute>> = {
     children: true,
     interests: {
       all: [on.ownership, on.generation],
-      upgrade: [on.rollout],
-      workloads: [on.rollout],
+      upgrade: [on.rolledOut],
+      workloads: [on.available, on.apiRolledOut],
       access: [on.status('readyReplicas')],
     },
   },

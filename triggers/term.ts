@@ -24,7 +24,7 @@ export class Term {
   constructor(options: BridgeOptions, record: DeliveryContext['record'], observers: ResourceObserver[]) {
     const { kube, log, functionUrl, streamSeconds, namespaces = [], clustersNamespace } = options;
     const deliver = httpDelivery({ poster: this.#poster, functionUrl, log, record });
-    const dispatcher = new Dispatcher(deliver, options.concurrency ?? defaults.concurrency);
+    const dispatcher = new Dispatcher(deliver, options.concurrency ?? defaults.concurrency, options.yieldMs);
     const report: Report = (news) => dispatcher.report(news);
     this.dispatcher = dispatcher;
     this.#local = new ClusterWatches({ kube, log, streamSeconds }, LOCAL, [...new Set(namespaces)], report);

@@ -30,6 +30,7 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
     observeRoute(neutron, reader),
     observeApi(neutron, reader),
     observeFormerPorts(neutron, reader),
+    reader.readAhead('NetworkPolicy', neutron.name, !neutron.spec.networkPolicy),
   ]);
   return { neutron, route, probe, formerPorts, operatorNamespace: reader.settings.operatorNamespace };
 }

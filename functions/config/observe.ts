@@ -30,6 +30,7 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
     observeCache(neutron.spec.cache, reader),
     observeDigests(neutron, reader),
     observeConfigMaps(reader, app, ['Deployment', 'CronJob', 'Job', 'Pod']),
+    neutron.status.config && reader.readAhead('ConfigMap', neutron.status.config.configMap),
   ]);
   return { neutron, sources, broker, ovn, cache, digests, configMaps };
 }

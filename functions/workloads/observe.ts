@@ -13,7 +13,7 @@ export interface Observed {
   vpas: VpaFacts;
 }
 
-/** Reads the Deployments once there is something to serve. The other children need no look before they are applied. */
+/** Reads the Deployments once there is something to serve. No decision hangs on the other children. */
 export async function observe(neutron: Neutron, reader: Reader): Promise<Observed> {
   const { name, spec, status } = neutron;
   const found = (status.serving ? components : []).map(async (component) => {
@@ -25,6 +25,9 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
     priorityClassProblem(reader, spec.deployment.priorityClassName),
     priorityClassProblem(reader, spec.workers.deployment.priorityClassName),
     observeVpas(reader, { kind: 'Neutron', name }, scalables(neutron)),
+    status.serving && reader.readAhead('Service', name),
+    status.serving && reader.readAhead('PodDisruptionBudget', name),
+    reader.readAhead('HorizontalPodAutoscaler', name, !spec.autoscaling),
   ]);
   return { neutron, deployments: Object.fromEntries(deployments), priorityClassProblems: { api, workers }, vpas };
 }

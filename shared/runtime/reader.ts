@@ -53,6 +53,11 @@ export class Reader {
     return object && this.ownership(object, place) === 'ours' ? object : undefined;
   }
 
+  /** Reads a child that the plan will write, together with the other reads. A failure is left for that write to meet. */
+  async readAhead(kind: KindName, name: string, metadataOnly = false): Promise<void> {
+    await this.#session.lookup({ ...this.home, kind, name }, metadataOnly).catch(() => {});
+  }
+
   /** The objects with these labels, the most selective first. */
   list(kind: KindName, labels: Record<string, string>, place = this.home): Promise<KubeObject[]> {
     return this.#session.list({ ...place, kind }, labels);

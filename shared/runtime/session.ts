@@ -134,6 +134,13 @@ export class Session {
     this.#lists.clear();
   }
 
+  /** Drops one object, and the lists that it could be in. */
+  forgetObject(at: Located): void {
+    const scope = scopeOf(at);
+    this.#objects.delete(keyOf(scope, at.name));
+    for (const [key, { read }] of this.#lists) if (keyOf(read, '') === keyOf(scope, '')) this.#lists.delete(key);
+  }
+
   /** What the last round depended on. */
   reads(): Read[] {
     return [...new Set([...this.#used].flatMap((read) => [read, ...(this.#writtenTo.get(read) ?? [])]))];

@@ -17,6 +17,8 @@ export class ChildWriter {
   readonly #resource: Resource;
   readonly #reader: Reader;
   readonly #log: Logger;
+  /** The uids of what this call created. */
+  readonly #created = new Set<string>();
   /** What this call created where garbage collection does not reach. */
   #uncollected: { at: Located; uid: string }[] = [];
   /** The resource's version at the last child write, until it is known to have outlived that write. */
@@ -110,13 +112,16 @@ export class ChildWriter {
       const object = await change.send(await this.#session.client(at));
       await this.#session.wrote(at, object);
       this.#log.info({ child: at, op: write.op }, 'wrote a child');
+      if (object && !live) this.#created.add(object.metadata.uid);
       const early = !this.#resource.object?.metadata.deletionTimestamp;
       if (object && !live && early && !isCollected(this.#resource.about, at)) {
         this.#uncollected.push({ at, uid: object.metadata.uid });
       }
     } catch (error) {
       if (!hasCode(error, 409) && !(live && hasCode(error, 404))) throw error;
-      this.#session.forget();
+      // A controller stamps a new Job before we can release it. That is no sign that anything else has moved.
+      if (write.op === 'patch' && live && this.#created.has(live.metadata.uid)) this.#session.forgetObject(at);
+      else this.#session.forget();
       throw new Conflict();
     }
   }

@@ -39,9 +39,9 @@ export class Dispatcher {
   readonly #journal = new Journal();
 
   /** `concurrency` limits the calls of each function for each cluster. */
-  constructor(deliver: Deliver, concurrency: number) {
+  constructor(deliver: Deliver, concurrency: number, yieldMs?: number) {
     this.#deliver = deliver;
-    this.#scheduler = new Scheduler(concurrency, (task) => this.#run(task));
+    this.#scheduler = new Scheduler(concurrency, (task) => this.#run(task), yieldMs);
   }
 
   /** Lets deliveries begin. Until then they only gather. */

@@ -12,6 +12,7 @@ export type Run = (task: Task) => Promise<() => void>;
 export class Scheduler {
   readonly #limit: number;
   readonly #run: Run;
+  readonly #yieldMs: number;
   readonly #circuits = new Map<FunctionName, Circuit>();
   readonly #lanes = new Map<string, Lane>();
   readonly #touched = new Set<Subject>();
@@ -19,9 +20,10 @@ export class Scheduler {
   #open = false;
   #planned = false;
 
-  constructor(limit: number, run: Run) {
+  constructor(limit: number, run: Run, yieldMs = YIELD_MS) {
     this.#limit = limit;
     this.#run = run;
+    this.#yieldMs = yieldMs;
   }
 
   get inFlight(): number {
@@ -106,7 +108,7 @@ export class Scheduler {
         this.#release(lane);
       }
       this.touch(task.subject);
-    }, YIELD_MS);
+    }, this.#yieldMs);
     const call = this.#run(task).then((conclude) => {
       clearTimeout(slow);
       if (task.call === 'brisk') lane.briskEnds++;

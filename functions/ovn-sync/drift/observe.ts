@@ -36,6 +36,9 @@ export interface ObservedDrift {
 
 /** Reads the runs, the log of the oldest one that has no report yet, and the stored reports. */
 export async function observeDrift(neutron: Neutron, reader: Reader): Promise<ObservedDrift> {
+  const { serving, drift, ovnCheck } = neutron.status;
+  // Nothing is compared before there is a schema, and its arrival brings another call.
+  if (!serving && !drift && !ovnCheck) return { neutron, runs: { jobs: [], pods: [] }, stored: [], approved: [] };
   const [runs, configMaps, repairs] = await Promise.all([
     observeRuns(neutron.name, reader),
     reader.listMetadata('ConfigMap', reportLabels(neutron.name), reader.beside),
