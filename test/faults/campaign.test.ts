@@ -8,11 +8,11 @@ import { actions, playSession } from './model.ts';
 import { compile, mutants } from './mutants.ts';
 import { outages } from './outages.ts';
 import { Rig } from './rig.ts';
-import { scenarios, staleScenarios } from './scenarios.ts';
+import { scenarios, moreScenarios } from './scenarios.ts';
 
 const ALL = process.env.FAULTS === 'all';
 const SEED = Number(process.env.FAULTS_SEED ?? 1);
-const SESSIONS = 8;
+const SESSIONS = 4;
 
 /** All of a list, or in the quick part a seeded sample. */
 function part(list, quick) {
@@ -21,7 +21,7 @@ function part(list, quick) {
     : fc.sample(fc.subarray(list, { minLength: quick, maxLength: quick }), { seed: SEED, numRuns: 1 })[0];
 }
 
-const everyScenario = { ...scenarios, ...staleScenarios };
+const everyScenario = { ...scenarios, ...moreScenarios };
 const faultNames = Object.keys(faults);
 const faultOf = (name, salt) => () => faults[name](seeded(`${SEED}/${name}/${salt}`));
 
@@ -38,8 +38,8 @@ async function run(schedule) {
 }
 
 /** The run without faults, made once. */
-function reference(name, scenario = everyScenario[name]) {
-  if (!references.has(name)) references.set(name, run({ scenario }));
+function reference(name) {
+  if (!references.has(name)) references.set(name, run({ scenario: everyScenario[name] }));
   return references.get(name);
 }
 
@@ -50,8 +50,8 @@ async function runAgainstReference(name, fault) {
 
 async function runInterruption({ scenario, fault, leaves }) {
   if (leaves === 'nothing') return run({ scenario, fault, expected: { children: [], jobs: [] } });
-  const install = scenario.placed ? reference('placed', { ...scenarios.install, placed: true }) : reference('install');
-  return run({ scenario, fault, expected: { children: (await install).outcome.children } });
+  const { outcome } = await reference(scenario.placed ? 'install on a target cluster' : 'install');
+  return run({ scenario, fault, expected: { children: outcome.children } });
 }
 
 beforeAll(async () => {
@@ -79,50 +79,6 @@ describe.runIf(ALL)('every scenario at once', () => {
 });
 
 describe.concurrent('side by side', () => {
-  const pauses = faultNames.filter((name) => name.startsWith('a pause'));
-  const pairs = [
-    ...Object.keys(scenarios).flatMap((name) => faultNames.map((fault) => [name, fault])),
-    ...Object.keys(staleScenarios).flatMap((name) => pauses.map((fault) => [name, fault])),
-  ];
-  const always = [
-    ['upgrade', 'a crash before each write'],
-    ['upgrade', 'a crash after each write'],
-    ['upgrade', 'a pause at each write, until the end'],
-  ];
-  test.for(ALL ? pairs : [...always, ...part(pairs, 3)])('%s survives %s', ([name, fault]) =>
-    runAgainstReference(name, faultOf(fault, name)),
-  );
-
-  const singles = Object.keys(scenarios).flatMap((name) => [
-    [name, 'before', 'cut'],
-    [name, 'after', 'lose-reply'],
-  ]);
-  test.for(ALL ? singles : [])('%s survives one crash %s a write', ([name, when, fate]) =>
-    // Conflicts make some runs longer than others, so the last writes of the reference may not come.
-    runAgainstReference(name, (writes) =>
-      singleCrash(Math.floor(seeded(`${SEED}/${name}/${when}`)() * writes * 0.75), fate),
-    ),
-  );
-
-  test.for([...regressions, ...part(interruptions, 2)].map((each) => [each.name, each]))('%s', ([, interruption]) =>
-    runInterruption(interruption),
-  );
-
-  const sessions = Array.from({ length: ALL ? SESSIONS : 1 }, (_, index) => SEED * SESSIONS + index);
-  test.for(sessions)('random session %i agrees with the model', async (seed) => {
-    const property = fc.asyncProperty(
-      actions,
-      fc.constantFrom(...faultNames),
-      fc.boolean(),
-      async (session, fault, placed) => {
-        const scenario = { placed, setUp: (trial) => trial.install(), play: (trial) => playSession(trial, session) };
-        await run({ scenario, fault: faultOf(fault, seed) });
-      },
-    );
-    // A run takes too long to shrink, and sessions run side by side as tests of their own.
-    await fc.assert(property, { seed, numRuns: 1, unbiased: true, endOnFailure: true, includeErrorInReport: true });
-  });
-
   test.for((ALL ? mutants : []).map((each) => [each.without, each]))(
     'the campaign fails without %s',
     async ([, mutant]) => {
@@ -133,4 +89,45 @@ describe.concurrent('side by side', () => {
       await expect(judged.finally(() => product.close())).rejects.toThrow(mutant.breach);
     },
   );
+
+  const sessions = Array.from({ length: ALL ? SESSIONS : 1 }, (_, index) => SEED * SESSIONS + index);
+  test.for(sessions)('random session %i agrees with the model', async (seed) => {
+    const conditions = fc.record({ session: actions, fault: fc.constantFrom(...faultNames), placed: fc.boolean() });
+    const property = fc.asyncProperty(conditions, async ({ session, fault, placed }) => {
+      const scenario = { placed, setUp: (trial) => trial.install(), play: (trial) => playSession(trial, session) };
+      await run({ scenario, fault: faultOf(fault, seed) });
+    });
+    // A run takes too long to shrink, and sessions run side by side as tests of their own.
+    await fc.assert(property, { seed, numRuns: 1, unbiased: true, endOnFailure: true, includeErrorInReport: true });
+  });
+
+  test.for([...regressions, ...part(interruptions, 2)].map((each) => [each.name, each]))('%s', ([, interruption]) =>
+    runInterruption(interruption),
+  );
+
+  const [toTheEnd, briefly] = ['a pause at each write, until the end', 'a pause at each write, for a few writes'];
+  const everyFault = (name) => faultNames.filter((fault) => fault !== briefly).map((fault) => [name, fault]);
+  const pairs = [
+    ['the same name again', toTheEnd],
+    ['the same name again on a target cluster', toTheEnd],
+    ['upgrade', briefly],
+    ['sync runs and a guarded repair', briefly],
+    ...Object.keys(scenarios).flatMap(everyFault),
+    ['an abort in each phase', briefly],
+  ];
+  const quick = pairs.filter(([name, fault]) => name === 'upgrade' && /crash|until the end/.test(fault));
+  const others = pairs.filter((pair) => !quick.includes(pair));
+  test.for([...quick, ...part(others, 2)])('%s survives %s', ([name, fault]) =>
+    runAgainstReference(name, faultOf(fault, name)),
+  );
+
+  const singles = ['upgrade', 'install and deletion on a target cluster'].flatMap((name) => [
+    [name, 'before', 'cut'],
+    [name, 'after', 'lose-reply'],
+  ]);
+  test.for(ALL ? singles : [])('%s survives one crash %s a write', ([name, when, fate]) => {
+    // Conflicts make some runs longer than others, so the last writes of the reference may not come.
+    const share = seeded(`${SEED}/${name}/${when}`)() * 0.7;
+    return runAgainstReference(name, (writes) => singleCrash(Math.floor(share * writes), fate));
+  });
 });

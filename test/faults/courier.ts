@@ -26,6 +26,8 @@ export type Deliver = (delivery: Delivery) => Promise<Reply | undefined>;
 export interface Fault {
   /** How often it has struck. A schedule in which it never does proves nothing, and fails. */
   strikes: number;
+  /** Otherwise `request` may see writes only. */
+  strikesReads?: boolean;
   /** It keeps the run waiting on purpose. */
   holding?: boolean;
   request?(exchange: Exchange, call: Call): Fate | Promise<Fate>;
@@ -79,8 +81,9 @@ export class Courier implements Referee {
     };
     const call: Call = { function: delivery.function, dead: false, late: false, giveUp };
     this.#calls.set(id, call);
+    const hindersReads = (): boolean => call.dead || this.fault?.strikesReads === true;
     const running = this.#product
-      .invoke(delivery.function, delivery.hint.resource, id, (line) => this.output.push(line))
+      .invoke(delivery.function, delivery.hint.resource, { id, hindersReads, log: (line) => this.output.push(line) })
       .finally(() => this.#calls.delete(id));
     const reply = await Promise.race([running, givenUp.promise]);
     if (!reply) return this.deliver(delivery);

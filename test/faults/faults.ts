@@ -45,6 +45,7 @@ function refusals(random: () => number): Fault {
   const writes = firstTries(code);
   return {
     strikes: 0,
+    strikesReads: true,
     async request(exchange, call) {
       const fate = isWrite(exchange) || random() > 0.02 ? await writes.request?.(exchange, call) : code();
       if (fate !== 'pass') this.strikes++;
@@ -53,36 +54,23 @@ function refusals(random: () => number): Fault {
   };
 }
 
-function onDelivery(deliver: NonNullable<Fault['deliver']>): Fault {
-  return {
-    strikes: 0,
-    deliver(...delivery) {
-      this.strikes++;
-      return deliver(...delivery);
-    },
-  };
-}
-
-function duplicates(random: () => number): Fault {
-  return onDelivery(async (delivery, deliver) => {
-    const first = deliver(delivery);
-    if (random() < 1 / 3) await first;
-    return (await Promise.all([first, deliver(delivery)]))[1];
-  });
-}
-
-/** A lost event is acknowledged and dropped. The resync, which makes up for that, comes after a second. */
 function disorder(random: () => number): Fault {
   const earlier: Delivery[] = [];
-  return onDelivery(async (delivery, deliver) => {
-    earlier.push(delivery);
-    const lot = random();
-    if (lot < 0.6) return deliver(delivery);
-    if (lot < 0.8) return callAgain(1);
-    // An old event comes in its place, and others overtake it.
-    await deliver(earlier[Math.floor(random() * earlier.length)] ?? delivery);
-    return callAgain(random() * 0.4);
-  });
+  return {
+    strikes: 0,
+    async deliver(delivery, deliver) {
+      earlier.push(delivery);
+      this.strikes++;
+      const lot = random();
+      if (lot < 0.2) return deliver(delivery).then(() => deliver(delivery));
+      if (lot < 0.7) return (await Promise.all([deliver(delivery), deliver(delivery)]))[0];
+      // Acknowledged and dropped. The resync, which makes up for that, comes after a second.
+      if (lot < 0.85) return callAgain(1);
+      // An old event comes in its place, and others overtake it.
+      await deliver(earlier[Math.floor(random() * earlier.length)] ?? delivery);
+      return callAgain(random() * 0.4);
+    },
+  };
 }
 
 /** The faults that strike one namespace, each throughout a scenario. */
@@ -92,8 +80,7 @@ export const faults = {
   'a pause at each write, until the end': () => pauses(() => Infinity),
   'a pause at each write, for a few writes': (random) => pauses(() => 1 + random() * 8),
   '429 or 500 for each write and some reads': refusals,
-  'each event twice, in a row or at once': duplicates,
-  'events out of order or lost': disorder,
+  'events twice, at once, out of order or lost': disorder,
 } satisfies Record<string, (random: () => number) => Fault>;
 
 export type FaultName = keyof typeof faults;

@@ -3,7 +3,6 @@ import { pino } from 'pino';
 import { FIELD_MANAGER } from '#shared/api/names.ts';
 import { Kube } from '#shared/kube/client.ts';
 import { Connection, loadKubeConfig, type Request } from '#shared/kube/connection.ts';
-import type { KubeObject } from '#shared/kube/object.ts';
 import { call } from '#shared/runtime/call.ts';
 import { TargetClusters } from '#shared/runtime/clusters.ts';
 import type { Identity } from '#shared/runtime/handler.ts';
@@ -14,61 +13,69 @@ import { functions } from '../../cli/functions.ts';
 /** Tells the proxy which call a request belongs to. */
 export const CALL_HEADER = 'x-fault-call';
 
+/** How the campaign follows one call. */
+export interface Tether {
+  id: string;
+  /** Whether a read has to go through the proxy. Most need not, which saves a third of the campaign's own CPU. */
+  hindersReads(): boolean;
+  log(line: string): void;
+}
+
 /** The functions of one build of the product. */
 export interface Product {
   /** Runs one call on an instance of its own, which shares only sockets with the others. */
-  invoke(name: FunctionName, about: Identity, id: string, log: (line: string) => void): Promise<Reply>;
+  invoke(name: FunctionName, about: Identity, tether: Tether): Promise<Reply>;
   close(): void;
 }
 
-/** The path of each function's kubeconfig. */
-export type Kubeconfigs = Map<FunctionName, string>;
+/** The paths of each account's kubeconfig, with the proxy and without. */
+export type Kubeconfigs = Map<FunctionName | 'target', { proxied: string; direct: string }>;
 
 /** Marks each request, and drops its time limit: a paused call may wake up however late. */
-function marked(connection: Connection, id: string): Kube {
-  const send = (request: Request): Promise<IncomingMessage> =>
-    connection.send({ ...request, signal: undefined, headers: { ...request.headers, [CALL_HEADER]: id } });
+function tethered(proxied: Connection, direct: Connection, tether: Tether): Kube {
+  const send = (request: Request): Promise<IncomingMessage> => {
+    const connection = request.method === 'GET' && !tether.hindersReads() ? direct : proxied;
+    return connection.send({
+      ...request,
+      signal: undefined,
+      headers: { ...request.headers, [CALL_HEADER]: tether.id },
+    });
+  };
   const get = (target: Connection, key: string | symbol): unknown => (key === 'send' ? send : Reflect.get(target, key));
-  return new Kube(new Proxy(connection, { get }), FIELD_MANAGER);
+  return new Kube(new Proxy(proxied, { get }), FIELD_MANAGER);
 }
 
-class MarkedClusters extends TargetClusters {
-  readonly #open: TargetClusters;
-  readonly #id: string;
+class TetheredClusters extends TargetClusters {
+  readonly #kube: Kube;
 
-  constructor(open: TargetClusters, id: string) {
-    super(id);
-    this.#open = open;
-    this.#id = id;
+  constructor(kube: Kube) {
+    super('neutron-functions');
+    this.#kube = kube;
   }
 
-  override connect(secret: KubeObject, namespace: string): Kube {
-    return marked(this.#open.connect(secret, namespace).connection, this.#id);
+  override connect(): Kube {
+    return this.#kube;
   }
 }
 
 /** Connects the functions. A mutant is this file, bundled with an altered product. */
 export function startProduct(kubeconfigs: Kubeconfigs): Product {
   const settings = settingsFrom({ OPERATOR_NAMESPACE: 'neutron-system' });
-  const targets = new TargetClusters('neutron-functions');
-  const connections = new Map(
-    [...kubeconfigs].map(([name, file]) => [name, new Connection(loadKubeConfig(file), `neutron-${name}`)]),
+  const connect = (file: string): Connection => new Connection(loadKubeConfig(file), 'neutron-functions');
+  const accounts = new Map(
+    [...kubeconfigs].map(([name, { proxied, direct }]) => [name, [connect(proxied), connect(direct)] as const]),
   );
   return {
-    invoke(name, about, id, write) {
-      const [fn, connection] = [functions.find((each) => each.name === name), connections.get(name)];
-      if (!fn || !connection) throw new Error(`there is no function ${name}`);
-      const connected = { kube: marked(connection, id), clusters: new MarkedClusters(targets, id) };
-      return call(fn, about, {
-        ...connected,
-        settings,
-        log: pino({ level: 'debug' }, { write }),
-        now: () => new Date(),
-      });
+    invoke(name, about, tether) {
+      const fn = functions.find((each) => each.name === name);
+      const [own, target] = [accounts.get(name), accounts.get('target')];
+      if (!fn || !own || !target) throw new Error(`there is no function ${name}`);
+      const log = pino({ level: 'debug' }, { write: (line) => tether.log(line) });
+      const clusters = new TetheredClusters(tethered(...target, tether));
+      return call(fn, about, { kube: tethered(...own, tether), clusters, settings, log, now: () => new Date() });
     },
     close() {
-      targets.close();
-      for (const connection of connections.values()) connection.close();
+      for (const connection of [...accounts.values()].flat()) connection.close();
     },
   };
 }

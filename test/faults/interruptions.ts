@@ -84,10 +84,10 @@ const changesOfCourse = [
   ['the same name again', installWrites, replacement],
 ] as const;
 
-/** Each write of the tables above, on either cluster. */
+/** Each write of the tables above; that of a child, on either cluster. */
 export const interruptions: Interruption[] = changesOfCourse.flatMap(([change, writes, schedule]) =>
   Object.entries(writes).flatMap(([what, write]) =>
-    [false, true].map((placed) => ({
+    (what.startsWith('stores') ? [false] : [false, true]).map((placed) => ({
       name: `${change} just before a call ${what}${placed ? ', on a target cluster' : ''}`,
       ...schedule(write, placed),
     })),

@@ -7,7 +7,8 @@ import type { Rig } from './rig.ts';
 
 /** How long the bridge stays blind or dead, while the calls in flight and the cluster go on. */
 const OUTAGE_MS = 1500;
-const WRITES_BETWEEN = 25;
+/** Short, so that the bridge soon notices a silent watch. */
+const STREAM_SECONDS = 10;
 
 /** A fault that strikes all namespaces, so that every scenario meets it at the same time. */
 export interface Outage {
@@ -17,23 +18,38 @@ export interface Outage {
   over(): Promise<void>;
 }
 
-/** Has each run set `strike` off at its second write, and again and again after that. Strikes do not overlap. */
-function recurring(strike: () => Promise<unknown>, restore?: () => Promise<void>): Outage {
-  let striking: Promise<unknown> | undefined;
+/** In turn: the watches miss changes and expire, the bridge is killed, and the watches stall until it notices. */
+async function blindBridge(rig: Rig): Promise<Outage> {
+  const strikes = [
+    async (): Promise<void> => {
+      const expire = rig.proxy.stallWatches();
+      await sleep(OUTAGE_MS);
+      expire();
+    },
+    async (): Promise<void> => {
+      await rig.killBridge();
+      await sleep(OUTAGE_MS);
+      await rig.startBridge(STREAM_SECONDS);
+    },
+    async (): Promise<void> => void rig.proxy.stallWatches(),
+  ];
+  let striking = Promise.resolve();
+  await rig.startBridge(STREAM_SECONDS);
   return {
-    faultFor() {
+    faultFor(total) {
       let writes = 0;
       return {
         strikes: 0,
         request({ method }) {
-          if (method === 'GET' || writes++ % WRITES_BETWEEN !== 1) return 'pass';
-          this.strikes++;
-          striking ??= strike().finally(() => (striking = undefined));
+          if (method === 'GET') return 'pass';
+          // A run sets off each once, at a quarter, a half and three quarters of its writes.
+          const strike = ++writes >= (total * (this.strikes + 1)) / 4 ? strikes[this.strikes] : undefined;
+          if (strike) [this.strikes, striking] = [this.strikes + 1, striking.then(strike)];
           return 'pass';
         },
       };
     },
-    over: async () => Promise.resolve(striking).then(restore),
+    over: () => striking.then(() => rig.startBridge()),
   };
 }
 
@@ -55,6 +71,7 @@ function apiServerRestart(rig: Rig, runs: number): Outage {
       let writes = 0;
       return {
         strikes: 0,
+        strikesReads: true,
         async request({ method }): Promise<Fate> {
           if (method === 'GET' || writes++ < total / 2) return 'pass';
           this.strikes = 1;
@@ -72,24 +89,6 @@ function apiServerRestart(rig: Rig, runs: number): Outage {
 
 /** Each begins an outage for this many runs. */
 export const outages = {
-  'watches that miss changes and expire': async (rig) =>
-    recurring(() => {
-      const expire = rig.proxy.stallWatches();
-      return sleep(OUTAGE_MS).then(expire);
-    }),
-  async 'watches that stall'(rig) {
-    // Short streams, so that the bridge notices the silence within seconds.
-    await rig.startBridge(4);
-    return recurring(
-      async () => rig.proxy.stallWatches(),
-      () => rig.startBridge(),
-    );
-  },
-  'a bridge that is killed': async (rig) =>
-    recurring(async () => {
-      await rig.killBridge();
-      await sleep(OUTAGE_MS);
-      await rig.startBridge();
-    }),
+  'watches that expire or stall, and a bridge that is killed': blindBridge,
   'a restart of the API server': async (rig, runs) => apiServerRestart(rig, runs),
 } satisfies Record<string, (rig: Rig, runs: number) => Promise<Outage>>;

@@ -117,9 +117,12 @@ export class Rig {
     const url = await this.proxy.start();
     await once(this.#ingress.listen(0, '127.0.0.1'), 'listening');
     await installAccounts(cluster);
-    for (const name of functionNames) this.kubeconfigs.set(name, await kubeconfigOf(cluster, name, url));
+    for (const name of [...functionNames, 'target'] as const) {
+      const proxied = await kubeconfigOf(cluster, name, name === 'target' ? url + TARGET_PATH : url);
+      this.kubeconfigs.set(name, { proxied, direct: await kubeconfigOf(cluster, name) });
+    }
     this.#bridgeKubeconfig = await kubeconfigOf(cluster, 'bridge', url);
-    const kubeconfig = readFileSync(await kubeconfigOf(cluster, 'target', url + TARGET_PATH), 'utf8');
+    const kubeconfig = readFileSync(this.kubeconfigs.get('target')?.proxied ?? '', 'utf8');
     const metadata = {
       name: TARGET,
       namespace: CLUSTERS_NAMESPACE,

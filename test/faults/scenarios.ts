@@ -89,24 +89,21 @@ async function aborts(trial: Trial): Promise<void> {
   }
 }
 
-async function syncRuns(trial: Trial): Promise<void> {
+/** Three scheduled runs, then a check, and a repair of what that has found. */
+async function syncAndRepair(trial: Trial): Promise<void> {
+  const { namespace, history } = trial;
   for (const behaviour of [fail(1, unreachable), succeed(drifted), succeed(inSync)]) {
     const counted = await syncRun(trial, behaviour);
     await counted();
   }
-  await trial.ready();
-}
-
-async function repair(trial: Trial): Promise<void> {
-  const { namespace, history } = trial;
   trial.cast({ check: succeed(drifted), compare: succeed(drifted), repair: succeed(mending), verify: succeed(inSync) });
   await trial.patch({ metadata: { annotations: { [CHECK_ANNOTATION]: 'now' } } });
   const approvedReport = await trial.until('the report', () => trial.status.ovnCheck?.report);
   const spec = { neutronRef: { name: NAME }, approvedReport, api: 'Stop' };
   const manifest = { kind: 'OVNRepair', metadata: { name: 'fix', namespace }, spec };
   await trial.act('the OVNRepair', () => trial.rig.cluster.apply(manifest));
-  await trial.until('the repair', () => history.all('OVNRepair').some((each) => textAt(each, 'status', 'finishedAt')));
-  await trial.until('the hold to go', () => !trial.status.hold);
+  const phase = (): string[] => history.all('OVNRepair').map((each) => textAt(each, 'status', 'phase'));
+  await trial.until('the repair to succeed', () => phase().includes('Succeeded') && !trial.status.hold);
   await trial.ready();
 }
 
@@ -122,19 +119,18 @@ async function sameNameAgain(trial: Trial): Promise<void> {
 
 /** The scenarios that meet every fault. */
 export const scenarios = {
-  install: { play: install },
-  upgrade: { setUp: install, play: upgrade },
-  'a failure in each phase': { play: failedPhases },
-  'an abort in each phase': { setUp: install, play: aborts },
-  'sync runs': { setUp: install, play: syncRuns },
-  'a guarded repair': { setUp: install, play: repair },
   'install and deletion': { play: deletion },
   'install and deletion on a target cluster': { placed: true, play: deletion },
+  upgrade: { setUp: install, play: upgrade },
+  'sync runs and a guarded repair': { setUp: install, play: syncAndRepair },
+  'an abort in each phase': { setUp: install, play: aborts },
+  'a failure in each phase': { play: failedPhases },
 } satisfies Record<string, Scenario>;
 
-/** More ways for the world to move on under a paused call. */
-export const staleScenarios = {
+/** More ways for the world to move on under a paused call, and the installs that interruptions are compared with. */
+export const moreScenarios = {
+  install: { play: install },
+  'install on a target cluster': { placed: true, play: install },
   'the same name again': { play: sameNameAgain },
   'the same name again on a target cluster': { placed: true, play: sameNameAgain },
-  'an abort in each phase on a target cluster': { placed: true, setUp: install, play: aborts },
 } satisfies Record<string, Scenario>;
