@@ -8,7 +8,7 @@ export const keystoneEndpoint = `http://keystone.${namespace}.svc:5000/v3`;
 
 /** A password with every character that a URL, a shell, SQL or oslo.config could trip over. */
 export function awkwardPassword(word: string): string {
-  return `${word} @:/?#%41 $x $$ \${y} 'single' "double" \\n+&=;`;
+  return `${word} @:/?#%41 $x $$ \${y} \\$z \\\\$$ 'single' "double" \\n+&=;`;
 }
 
 const config = `[DEFAULT]
