@@ -51,14 +51,19 @@ export class Connection {
         ...request.headers,
       },
     };
-    await this.#config.applyToHTTPSOptions(options);
-    if (!this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
-    return new Promise((resolve, reject) => {
-      (this.#url.protocol === 'https:' ? https : http)
-        .request(this.#url, options, resolve)
-        .on('error', (error) => reject(new ConnectionError(this.server, error)))
-        .end(body);
-    });
+    try {
+      await this.#config.applyToHTTPSOptions(options);
+      if (!this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
+      return await new Promise((resolve, reject) => {
+        (this.#url.protocol === 'https:' ? https : http)
+          .request(this.#url, options, resolve)
+          .on('error', reject)
+          .end(body);
+      });
+    } catch (error) {
+      // Unusable credentials, such as a key that is no PEM, throw before anything is sent.
+      throw new ConnectionError(this.server, error);
+    }
   }
 
   /** Ends all sockets, those of open watches included. */
