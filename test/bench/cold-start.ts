@@ -17,7 +17,7 @@ import { WITH_SCHEDULE } from './script.ts';
 import { progress, upTo } from './stage.ts';
 
 /** A function counts as warm after this many more calls. Memory is read in the first runs only, to save time. */
-const WARM_CALLS = 100;
+const WARM_CALLS = 50;
 const WARM_RUNS = 3;
 
 /** A server to start, the resource to call it about, and what its starts have cost. */

@@ -44,8 +44,8 @@ async function oneNeutron(bundles: string): Promise<void> {
   if (only.every((part) => part === 'scale')) return;
   await using stack = new AsyncDisposableStack();
   const cluster = await freshCluster(stack);
-  if (only.includes('cold-start')) await coldStart(cluster, bundles, options.starts, report);
   if (only.includes('requests')) await requests(cluster, options.scripts, report);
+  if (only.includes('cold-start')) await coldStart(cluster, bundles, options.starts, report);
   if (only.includes('reaction')) await reaction(cluster, bundles, options.jobs, report);
 }
 
