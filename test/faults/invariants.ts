@@ -11,6 +11,8 @@ type Rule = (change: Change, ledger: Ledger) => string | false | undefined;
 
 const REPAIR_STEPS = ['compare', 'backup', 'repair', 'verify'];
 const SERVING = [...components, SYNC_COMPONENT, 'check', 'compare', 'repair', 'verify'];
+/** The Jobs that try an image and a config on a schema that is ready for them. */
+const PROOFS = ['db-sync', 'db-migrate', 'db-contract'];
 const TOTALS = (['db_sync', 'ovn_db_sync'] as const).flatMap((series) =>
   (['succeeded', 'failed'] as const).map((result) => ({ series, result })),
 );
@@ -81,7 +83,7 @@ const rules: Record<string, Rule> = {
     const aborted = neutron?.status?.eventTotals?.UpgradeAborted !== undefined;
     const proven = ended.values().some(({ job }) => {
       const same = job.image === object.image && (aborted || job.configMap === object.configMap);
-      return same && job.owner === object.owner && job.result === 'succeeded' && /sync|migrate/.test(job.role ?? '');
+      return same && job.owner === object.owner && job.result === 'succeeded' && PROOFS.includes(job.role ?? '');
     });
     return !proven && `no Job has succeeded with ${object.image} and ${object.configMap}`;
   },

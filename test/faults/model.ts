@@ -49,7 +49,7 @@ export const actions: fc.Arbitrary<Action[]> = fc.array(
   { minLength: 6, maxLength: 8 },
 );
 
-const releaseName = (index: number): string => `${2026 + Math.floor(index / 2)}.${(Math.abs(index) % 2) + 1}`;
+const releaseName = (index: number): string => `${2026 + Math.floor(index / 2)}.${(index % 2) + 1}`;
 
 /** Moves the model to where the operator has to come to rest. */
 function settle(model: Model): void {
@@ -132,7 +132,8 @@ export async function playSession(trial: Trial, session: Action[]): Promise<void
     if (action.kind === 'mend') setTrouble(trial, model, undefined);
     else {
       if (!model.at) setTrouble(trial, model, action.trouble);
-      model.requested = model.installed + action.ahead;
+      // Admission refuses a release before the first.
+      model.requested = Math.max(0, model.installed + action.ahead);
       await trial.patch({ spec: release(releaseName(model.requested)) });
     }
     settle(model);

@@ -66,9 +66,10 @@ export class Trial {
   /** Waits until a check passes, or the judge ends the run. One that throws is tried again. */
   until<T>(description: string, check: () => T | false | undefined | Promise<T | false | undefined>): Promise<T> {
     const noted = async (): Promise<T | false | undefined> => {
-      this.#awaited = description;
       try {
-        return await check();
+        const result = await check();
+        this.#awaited = description;
+        return result;
       } catch (error) {
         this.#awaited = `${description}: ${messageOf(error)}`;
         throw error;
