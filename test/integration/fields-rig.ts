@@ -39,7 +39,12 @@ function parseIni(text: string): Record<string, Record<string, string>> {
 }
 
 function contentOf(kind: KindName, object: KubeObject): unknown {
-  if (kind === 'Job') return valueAt(object, 'spec', 'template', 'spec');
+  if (kind === 'Job') {
+    // A Job that migrates another database than the pods use reads its URL from a second Secret, also on the way back.
+    const pod = JSON.stringify(valueAt(object, 'spec', 'template', 'spec'));
+    const second = /"name":"(\w+-db-connection)-next","key":"\w+"/;
+    return JSON.parse(pod.replace(second, '"name":"$1","key":"connection"'));
+  }
   if (kind === 'Secret') {
     return Object.fromEntries(Object.keys(object.data ?? {}).map((key) => [key, secretValue(object, key)?.toString()]));
   }
