@@ -41,8 +41,9 @@ lint: node_modules/.installed ## Check formatting, lint rules and types
 	$(BIN)/npm run lint
 	$(BIN)/npm run types
 
-test: lint build cluster-tools promtool ## Lint, build, and run the unit and integration tests
+test: lint build cluster-tools promtool ## Lint, build, and run the unit and integration tests and a part of the fault campaign
 	$(VITEST) --project unit --project integration
+	$(VITEST) --project faults
 
 test-faults: build cluster-tools ## Run the whole fault campaign
 	FAULTS=all $(VITEST) --project faults
