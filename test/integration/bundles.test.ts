@@ -98,14 +98,14 @@ describe.for([
 });
 
 test("the bridge's bundle wakes a function's bundle, and both log JSON", async () => {
-  const gate = await start('gate', bundle('gate'));
-  const env = { FUNCTION_URL: `${gate.url}/{function}`, WATCH_NAMESPACES: namespace };
+  const fn = await start('finalizer', bundle('finalizer'));
+  const env = { FUNCTION_URL: `${fn.url}/{function}`, WATCH_NAMESPACES: namespace };
   const bridge = await start('bridge', [join(dist.path, 'bridge.cjs')], env);
-  const resource = await resourceFor('gate');
-  await waitFor('the admission', async () => (await cluster.kube.get(resource)).status?.admission);
-  expect([await bridge.stop(), await gate.stop()]).toEqual([0, 0]);
-  const lines = (bridge.output() + gate.output()).trim().split('\n');
-  expect(new Set(lines.map((line) => JSON.parse(line).component))).toEqual(new Set(['bridge', 'gate']));
+  const resource = await resourceFor('finalizer');
+  await waitFor('the finalizer', async () => (await cluster.kube.get(resource)).metadata.finalizers);
+  expect([await bridge.stop(), await fn.stop()]).toEqual([0, 0]);
+  const lines = (bridge.output() + fn.output()).trim().split('\n');
+  expect(new Set(lines.map((line) => JSON.parse(line).component))).toEqual(new Set(['bridge', 'finalizer']));
 });
 
 describe("a target cluster's proxy-url", () => {
