@@ -99,7 +99,7 @@ test('a refused key is not rendered', () => {
   });
 });
 
-test('no text adds more than its own section and option', () => {
+test('no text adds more than its own section and option', async () => {
   const text = fc.string({
     unit: fc.constantFrom('a', 'a', 'a', '_', '\n', '\r', '[', ']', '=', ':', ' ', '#'),
     minLength: 1,
@@ -120,7 +120,7 @@ test('no text adds more than its own section and option', () => {
     expect(linesOf(files)).toEqual(expect.arrayContaining([`[${section}]`, `${key} = ${value}`]));
     expect(key).not.toMatch(/^[ [#]|[=:]/);
   });
-  fc.assert(holds, { seed: 1, numRuns: 1000 });
+  await fc.assert(holds, { seed: 1, numRuns: 1000 });
   expect(rendered).toBeGreaterThan(10);
 });
 

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 // Through `z.core`, a bundle would get all of zod, with every locale.
 import { toDotPath } from 'zod/v4/core';
 import { driftReportSchema, sumOf, type DriftReport } from './report.ts';

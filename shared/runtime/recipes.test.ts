@@ -7,15 +7,14 @@ import { cook, osloEscape } from './recipes.ts';
 const osloReads = (value) =>
   value.replaceAll('\\$', () => '$$').replace(/\$\$?/g, (match) => (match === '$$' ? '$' : '<substituted>'));
 
-const password = fc.string({ unit: fc.constantFrom(...'a$$\\\\{}%@:/?#,"\' \n+é') });
+const password = fc.string({ unit: fc.constantFrom(...'a$$\\\\{}%@:/?#,"\' \n+é'.split('')) });
 const cooked = async (value, encode) =>
   String(await cook([{ secret: 's', key: 'k', encode }], async () => Buffer.from(value)));
 
 test('any password arrives unchanged through oslo.config', async () => {
-  const holds = fc.asyncProperty(
-    password,
-    async (value) => void expect(osloReads(await cooked(value, 'oslo'))).toBe(value),
-  );
+  const holds = fc.asyncProperty(password, async (value) => {
+    expect(osloReads(await cooked(value, 'oslo'))).toBe(value);
+  });
   await fc.assert(holds, { seed: 1, numRuns: 500 });
   expect(['a$x', 'a\\$x'].map(osloEscape)).toEqual(['a$$x', 'a\\\\$x']);
 });

@@ -82,7 +82,7 @@ describe.concurrent('credentials and config', () => {
       ['authtoken-hash', 'keystone-admin', { password: 'SENTINEL"a$b' }],
       ['transport-url-hash', 'neutron-dbsync-messaging', { transport_url: 'rabbit://u:SENTINEL$x@broker:5671/' }],
       ['ovn-client-hash', CLIENT, { ...certificate, 'tls.key': 'SENTINEL' }],
-    ];
+    ] as const;
     for (const [annotation, secret, values] of rotations) {
       const [before] = await rollAnnotations(site);
       await site.setSecret(secret, values);

@@ -102,7 +102,7 @@ test('an upgrade completes from zero pods, although `upgrade` is redeployed in t
     const { items } = await kube.list({ kind: 'Event', namespace, fieldSelector });
     const phases = ['UpgradeInitiated', 'ExpandComplete', 'MigrateComplete', 'DeploymentRolloutComplete'];
     const reasons = ['DatabaseSynced', ...phases, 'UpgradeComplete'];
-    expect(items.map(({ reason }) => reason).toSorted()).toEqual(reasons.toSorted());
+    expect(items.map(({ reason }) => String(reason)).toSorted()).toEqual(reasons.toSorted());
     return true;
   });
 });
