@@ -30,6 +30,9 @@ export const workstationSupport: Stub[] = [
 const deferred: Record<string, string> = {
   // pino's transports, which run in a worker thread. We log to standard output.
   'thread-stream': `module.exports = function () { throw new Error('this program is built without pino transports'); };`,
+  // All that pino asks of these two.
+  worker_threads: 'exports.isMainThread = true;',
+  assert: 'module.exports = (holds, message) => { if (!holds) throw new Error(message); };',
   // Only a kubeconfig's exec plugin needs it, so it is loaded by the first call.
   'node:child_process': ['spawn', 'spawnSync', 'execSync']
     .map((name) => `exports.${name} = (...args) => process.getBuiltinModule('child_process').${name}(...args);`)
@@ -41,7 +44,9 @@ export const deferring: Plugin = {
   name: 'deferring',
   setup(build) {
     const filter = new RegExp(`^(${Object.keys(deferred).join('|')})$`);
-    build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'deferred' }));
+    build.onResolve({ filter }, ({ path, importer }) =>
+      /node_modules.(pino|sonic-boom|@kubernetes)/.test(importer) ? { path, namespace: 'deferred' } : undefined,
+    );
     build.onLoad({ filter, namespace: 'deferred' }, ({ path }) => ({ contents: deferred[path] }));
   },
 };

@@ -54,7 +54,8 @@ export function configMapWrites(
 /** Times have whole seconds, so the resourceVersion breaks ties. */
 function newestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
   return (
-    b.creationTimestamp.localeCompare(a.creationTimestamp) || Number(b.resourceVersion) - Number(a.resourceVersion)
+    Date.parse(b.creationTimestamp) - Date.parse(a.creationTimestamp) ||
+    Number(b.resourceVersion) - Number(a.resourceVersion)
   );
 }
 

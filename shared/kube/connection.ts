@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { delimiter } from 'node:path';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { ConnectionError } from './errors.ts';
 
@@ -25,6 +26,7 @@ export class Connection {
   readonly #url: URL;
   readonly #agent: http.Agent;
   readonly #userAgent: string;
+  #tls: { from: string; context: SecureContext } | undefined;
 
   constructor(config: KubeConfig, userAgent: string) {
     const cluster = config.getCurrentCluster();
@@ -53,7 +55,7 @@ export class Connection {
     };
     try {
       await this.#config.applyToHTTPSOptions(options);
-      if (!this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent;
+      if (!this.#config.getCurrentCluster()?.proxyUrl) Object.assign(options, this.#direct(options));
       return await new Promise((resolve, reject) => {
         (this.#url.protocol === 'https:' ? https : http)
           .request(this.#url, options, resolve)
@@ -69,6 +71,15 @@ export class Connection {
   /** Ends all sockets, those of open watches included. */
   close(): void {
     this.#agent.destroy();
+  }
+
+  /** Node would parse the certificates anew for each connection, and a cold function opens several at once. */
+  #direct({ ca, cert, key }: https.RequestOptions): { agent: http.Agent; secureContext: SecureContext } {
+    const from = [ca, cert, key]
+      .map((pem) => (typeof pem === 'string' || Buffer.isBuffer(pem) ? pem.toString() : JSON.stringify(pem)))
+      .join();
+    if (this.#tls?.from !== from) this.#tls = { from, context: createSecureContext({ ca, cert, key }) };
+    return { agent: this.#agent, secureContext: this.#tls.context };
   }
 }
 

@@ -33,12 +33,12 @@ export async function consult(
   reader: Reader,
   now: Date,
 ): Promise<Decision> {
-  const started = performance.now();
+  const started = process.uptime();
   const done = (plan: Plan, more?: Partial<Decision>): Decision => ({
     handler,
     plan,
     parsedStatus: {},
-    seconds: (performance.now() - started) / 1000,
+    seconds: process.uptime() - started,
     ...more,
   });
   const resting = statesOf(resource, about, reader).find((state) => !handler.alsoWhen?.includes(state));

@@ -95,14 +95,14 @@ export class ChildWriter {
   }
 
   async #sendAll(step: Step, changes: Change[]): Promise<void> {
-    const started = performance.now();
+    const started = process.uptime();
     try {
       for (const change of changes) await this.#send(change);
     } catch (error) {
       if (error instanceof Conflict) throw error;
       this.#fail(step, error);
     } finally {
-      this.seconds.set(step.name, (this.seconds.get(step.name) ?? 0) + (performance.now() - started) / 1000);
+      this.seconds.set(step.name, (this.seconds.get(step.name) ?? 0) + process.uptime() - started);
     }
   }
 
