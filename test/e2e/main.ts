@@ -17,24 +17,25 @@ import { Recording } from './user/recording.ts';
 const steps = { deploy, install, drift, upgrade, abort, rotation, outage, agent, deletion };
 type StepName = keyof typeof steps;
 
-/** `drift` runs once on each release. */
-const scenario: StepName[] = [
-  'deploy',
-  'install',
-  'drift',
-  'upgrade',
-  'abort',
-  'rotation',
-  'drift',
-  'outage',
-  'agent',
-  'deletion',
+/** `drift` runs once on each release. `outage` mostly waits, so the second Neutron of `abort` works meanwhile. */
+const scenario: StepName[][] = [
+  ['deploy'],
+  ['install'],
+  ['drift'],
+  ['upgrade'],
+  ['rotation'],
+  ['drift'],
+  ['abort', 'outage'],
+  ['agent'],
+  ['deletion'],
 ];
 
 async function play(names: StepName[], { record }: { record?: string }): Promise<void> {
   using recording = new Recording();
   try {
-    for (const name of names.length > 0 ? names : scenario) await step(`PASS ${name}`, steps[name]);
+    for (const together of names.length > 0 ? names.map((name) => [name]) : scenario) {
+      await Promise.all(together.map((name) => step(`PASS ${name}`, steps[name])));
+    }
     await step('PASS replay', () => recording.verify(record));
   } catch (error) {
     console.error(await diagnosis());

@@ -37,6 +37,8 @@ export function podSpec({ script, port, image = images.servers.image, volumes = 
         command: ['sh', '-ec', script],
         volumeMounts: mounts.map(({ name, mountPath }) => ({ name, mountPath })),
         startupProbe: port && { tcpSocket: { port }, periodSeconds: 1, failureThreshold: 600 },
+        // Without a request, a server would get almost no CPU while Neutron's processes start.
+        resources: { requests: { cpu: '20m' } },
         ...container,
       },
     ],

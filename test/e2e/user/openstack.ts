@@ -31,8 +31,8 @@ export class OpenStack {
   }
 
   /** The ids of all objects of a kind, sorted. */
-  async ids(kind: string): Promise<string[]> {
-    const rows = ids.parse(await this.#data(`${kind} list`));
+  async ids(kind: string, filter = ''): Promise<string[]> {
+    const rows = ids.parse(await this.#data(`${kind} list ${filter}`));
     return rows.map(({ ID }) => ID).toSorted();
   }
 

@@ -37,6 +37,13 @@ class Traffic {
   }
 }
 
+/** Each network comes with one. */
+async function metadataPorts(client: OpenStack, networks: string[]): Promise<string[]> {
+  const ports: string[] = [];
+  for (const network of networks) ports.push(...(await client.ids('port', `--network ${network}`)));
+  return ports;
+}
+
 /** Does something while a client reads and writes without pause. No command may fail, and nothing may be lost. */
 export async function underTraffic(neutron: Neutron, what: string, work: () => Promise<unknown>): Promise<void> {
   using client = new OpenStack(neutron.name);
@@ -49,6 +56,8 @@ export async function underTraffic(neutron: Neutron, what: string, work: () => P
   note(`${what}: ${commands} commands in ${seconds} s, ${failures.length} failed, the slowest took ${slowest} ms`);
   assert.deepEqual(failures, []);
   const after = await inventory(client);
-  assert.deepEqual(after, { ...before, network: [...(before.network ?? []), ...kept].toSorted() });
+  const network = [...(before.network ?? []), ...kept].toSorted();
+  const port = [...(before.port ?? []), ...(await metadataPorts(client, kept))].toSorted();
+  assert.deepEqual(after, { ...before, network, port });
   await assertInOvn(after);
 }
