@@ -16,9 +16,9 @@ const SESSIONS = 4;
 
 /** All of a list, or in the quick part a seeded sample. */
 function part(list, quick) {
-  return ALL
-    ? list
-    : fc.sample(fc.subarray(list, { minLength: quick, maxLength: quick }), { seed: SEED, numRuns: 1 })[0];
+  const random = seeded(`${SEED}/part`);
+  const left = [...list];
+  return ALL ? list : Array.from({ length: quick }, () => left.splice(Math.floor(random() * left.length), 1)[0]);
 }
 
 const everyScenario = { ...scenarios, ...moreScenarios };

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { labelKeys } from '#shared/api/names.ts';
 import { ApiError } from '#shared/kube/errors.ts';
 import * as sim from '../cluster/index.ts';
+import { allowRegistrationsIn } from '../harness/accounts.ts';
 import { release, sharedCluster, startSite } from '../harness/index.ts';
 import { BACKUP, CRON_JOB, DriftedSite, logs, rarely } from './ovn-site.ts';
 
@@ -195,6 +196,7 @@ describe.concurrent('a repair', () => {
     const labels = { [labelKeys.clusterRegistration]: 'true' };
     const central = sim.neighbours(other).find(({ kind }) => kind === 'OVNCentral');
     await cluster.createNamespace(other);
+    await allowRegistrationsIn(cluster, other);
     await cluster.apply(
       { ...central, spec: { ...central.spec, targetClusterRef } },
       { kind: 'Secret', metadata: { name: 'edge', namespace: other, labels }, stringData: { kubeconfig } },
