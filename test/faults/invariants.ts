@@ -36,7 +36,8 @@ const counted = ({ raw }: Seen, { series, result }: (typeof TOTALS)[number]): nu
 const rules: Record<string, Rule> = {
   'nothing stored is undone'({ object }, { before }) {
     const [was, is] = [before?.status, object.status];
-    if (!before || !was || !is) return undefined;
+    if (!before || !was) return undefined;
+    if (!is) return 'a part of the status is missing';
     const fell = Object.entries(was.eventTotals ?? {}).find(([reason, n]) => (is.eventTotals?.[reason] ?? 0) < n);
     if (fell) return `the total of ${fell[0]} fell`;
     if ((is.observedGeneration ?? 0) < (was.observedGeneration ?? 0)) return 'observedGeneration fell';

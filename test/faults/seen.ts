@@ -23,6 +23,7 @@ export interface Seen extends Partial<Runs> {
   /** How a Job ended. */
   result?: 'succeeded' | 'failed';
   rolledOut?: boolean;
+  /** Unset for a Neutron whose status is broken. Throwing would blind the watch that all schedules share. */
   status?: NeutronStatus;
 }
 
@@ -43,7 +44,7 @@ export function seen(kind: KindName, raw: KubeObject): Seen {
 function factsOf(kind: KindName, raw: KubeObject): Partial<Seen> {
   switch (kind) {
     case 'Neutron':
-      return { status: neutronStatus.parse(raw.status ?? {}) };
+      return { status: neutronStatus.safeParse(raw.status ?? {}).data };
     case 'Job': {
       const { image, configMap, suspended, end } = jobFacts(raw);
       return { image, configMap, active: !suspended && !end, result: end?.result };
