@@ -101,7 +101,7 @@ const table: Record<FunctionName, Partial<Record<Where, Row>>> = {
       Grant: APPLY,
       Job: 'get list create patch delete',
       CronJob: 'get',
-      Deployment: 'get',
+      Deployment: 'get list',
       Pod: 'list',
       PriorityClass: 'get',
     },
@@ -110,7 +110,7 @@ const table: Record<FunctionName, Partial<Record<Where, Row>>> = {
   workloads: {
     resources: neutronStatus,
     children: {
-      Deployment: APPLY,
+      Deployment: `list ${APPLY}`,
       Service: APPLY,
       PodDisruptionBudget: APPLY,
       HorizontalPodAutoscaler: APPLY,

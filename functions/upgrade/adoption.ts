@@ -4,15 +4,15 @@ import type { Admission, Migration, RenderedConfig, Revision, UpgradePhase } fro
 import type { Write } from '#shared/runtime/plan.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 import { phaseStep, revisionOf } from './intent.ts';
-import { workOf } from './job.ts';
+import { migrationLabel, workOf } from './job.ts';
 import { stepReasons, type Transition, transition } from './move.ts';
 import type { MigrationJob, Observed } from './observe.ts';
 import { installedBy } from './runner.ts';
 
-/** Labels the reference operator's Jobs, because the bridge sees no Job without our label. */
-export function labelWrites({ jobs }: Observed): Write[] {
-  const unlabelled = jobs.filter(({ origin, terminating }) => origin === 'reference' && !terminating);
-  return unlabelled.map(({ name }) => ({ op: 'patch', kind: 'Job', name, patch: {} }));
+/** Labels the reference operator's Jobs, because from then on they are watched and listed by our labels. */
+export function labelWrites({ neutron, jobs }: Observed): Write[] {
+  const patch = { metadata: { labels: migrationLabel(neutron) } };
+  return jobs.flatMap(({ origin, name }) => (origin === 'reference' ? { op: 'patch', kind: 'Job', name, patch } : []));
 }
 
 /** Whether adoption still waits for its inputs. Counting a Job now would pass it off as one that was reported. */

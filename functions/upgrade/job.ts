@@ -1,6 +1,6 @@
 import type { V1JobSpec, V1PodTemplateSpec } from '@kubernetes/client-node';
 import { digestOf } from '#shared/api/digest.ts';
-import { annotationKeys, appLabels, childNames, type MigrationStep } from '#shared/api/names.ts';
+import { annotationKeys, appLabels, childNames, labelKeys, type MigrationStep } from '#shared/api/names.ts';
 import { resourceDefaults } from '#shared/api/spec/resources.ts';
 import type { Revision } from '#shared/api/status.ts';
 import type { Wire } from '#shared/kube/object.ts';
@@ -30,11 +30,14 @@ export function workOf(neutron: Neutron, step: MigrationStep, revision: Revision
   return { step, revision, fingerprint: digestOf([podOf(neutron, step, revision, true), revision.database]) };
 }
 
+/** Selects a Neutron's migration Jobs, and none of its many sync runs. */
+export const migrationLabel = ({ name }: Neutron): Record<string, string> => ({ [labelKeys.migrationOf]: name });
+
 /** Creates the Job suspended. No resourceVersion guards a create, so it may start only once its uid is stored. */
 export function createJob(neutron: Neutron, { step, revision, fingerprint }: Work): Write {
   const template = podOf(neutron, step, revision, isConnected(neutron.status, revision.database));
   const spec: Wire<V1JobSpec> = { suspend: true, backoffLimit: 4, template };
-  const labels = appLabels({ kind: 'Neutron', name: neutron.name }, step);
+  const labels = { ...appLabels({ kind: 'Neutron', name: neutron.name }, step), ...migrationLabel(neutron) };
   const metadata = { labels, annotations: { [annotationKeys.podSpecHash]: fingerprint } };
   return { op: 'create', kind: 'Job', name: childNames.job(neutron.name, step), body: { metadata, spec } };
 }

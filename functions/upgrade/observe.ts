@@ -1,17 +1,15 @@
 import {
   annotationKeys,
   childNames,
-  components,
   type MigrationStep,
   migrationSteps,
   selectorLabels,
   SYNC_COMPONENT,
 } from '#shared/api/names.ts';
+import { observeDeployments, type OwnDeployment } from '#shared/pods/deployments.ts';
 import {
   type CronJobFacts,
   cronJobFacts,
-  type DeploymentFacts,
-  deploymentFacts,
   type JobFacts,
   jobFacts,
   type PodFacts,
@@ -21,7 +19,8 @@ import { jobPriorityClass } from '#shared/pods/job-pod.ts';
 import { priorityClassProblem } from '#shared/pods/priority.ts';
 import type { Reader } from '#shared/runtime/reader.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
-import { dueWork, intentOf } from './intent.ts';
+import { dueWork, intentOf, phaseStep } from './intent.ts';
+import { migrationLabel } from './job.ts';
 import { type MariadbFacts, observeMariadb } from './mariadb.ts';
 
 export interface MigrationJob extends JobFacts {
@@ -43,7 +42,7 @@ export interface Observed {
   pods?: PodFacts[];
   /** The CronJob, and the sync runs that have not finished. */
   sync?: { cronJob?: CronJobFacts; runs: JobFacts[] };
-  deployments?: (DeploymentFacts & { name: string })[];
+  deployments?: OwnDeployment[];
 }
 
 /** Reads the database objects and the Jobs, then whatever could keep the next step from starting. */
@@ -61,22 +60,38 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
   const contracting = rolling || (starting && upgradePhase === 'Contracting');
   const adopting = !serving && installedRelease !== undefined && intent.kind === 'refused';
 
-  const deployments = contracting || adopting ? await observeDeployments(neutron, reader) : undefined;
+  const deployments = contracting || adopting ? await observeDeployments(neutron.name, reader) : undefined;
   const moving = contracting && !deployments?.every(({ rolledOut, image }) => rolledOut && image === serving?.image);
   const vanished = migration !== undefined && !migration.result && !claimed;
+  // What the next phase needs is read now. Storing the transition then also proves that those reads are current.
+  const expandEnded = upgradePhase === 'Expanding' && current?.end !== undefined && !migration?.result;
+  const next = expandEnded ? 'db-migrate' : rolling && !moving && 'db-contract';
   const [pods, sync, problem, withStarts] = await Promise.all([
-    ((starting || rolling) && !moving) || vanished ? observePods(neutron, reader) : undefined,
+    (starting && !moving) || next || vanished ? observePods(neutron, reader) : undefined,
     (contracting && !moving) || (starting && upgradePhase === 'Expanding') ? observeSync(neutron, reader) : undefined,
     starting ? priorityClassProblem(reader, jobPriorityClass(neutron.spec)) : undefined,
     Promise.all(jobs.map(async (job) => (job.end || job === current ? job : withStart(job, reader)))),
+    next && reader.readAhead('Job', childNames.job(neutron.name, next)),
   ]);
   return { neutron, mariadb, jobs: withStarts, priorityClassProblem: problem, pods, sync, deployments };
 }
 
-async function observeJobs({ name, status }: Neutron, reader: Reader): Promise<MigrationJob[]> {
-  // There has been no upgrade without an installed release. On a target cluster, an earlier holder's Jobs may be left.
-  const fresh = !status.installedRelease && !status.upgradePhase && reader.home.cluster === undefined;
-  const found = (fresh ? (['db-sync'] as const) : migrationSteps).map(async (step): Promise<MigrationJob[]> => {
+/** The steps that may have a Job. The listed ones cost no further request. */
+async function stepsToRead(neutron: Neutron, reader: Reader): Promise<readonly MigrationStep[]> {
+  const { serving, installedRelease, upgradePhase, migration } = neutron.status;
+  if (!serving) {
+    // There has been no upgrade without an installed release. On a target cluster, an earlier holder's Jobs may be left.
+    return !installedRelease && !upgradePhase && reader.home.cluster === undefined ? ['db-sync'] : migrationSteps;
+  }
+  const listed = new Set((await reader.list('Job', migrationLabel(neutron))).map(({ metadata }) => metadata.name));
+  // The claimed Job and the due one count even if someone has removed their label.
+  const named = [migration?.step, upgradePhase ? phaseStep[upgradePhase] : 'db-sync'];
+  return migrationSteps.filter((step) => named.includes(step) || listed.has(childNames.job(neutron.name, step)));
+}
+
+async function observeJobs(neutron: Neutron, reader: Reader): Promise<MigrationJob[]> {
+  const { name } = neutron;
+  const found = (await stepsToRead(neutron, reader)).map(async (step): Promise<MigrationJob[]> => {
     const job = await reader.get('Job', childNames.job(name, step));
     const ownership = job && reader.ownership(job);
     if (!job || ownership === 'foreign') return [];
@@ -103,11 +118,4 @@ async function observeSync({ name }: Neutron, reader: Reader): Promise<Observed[
   const cronJob = await reader.child('CronJob', childNames.cronJob(name));
   const runs = await reader.list('Job', selectorLabels({ kind: 'Neutron', name }, SYNC_COMPONENT));
   return { cronJob: cronJob && cronJobFacts(cronJob), runs: runs.map(jobFacts).filter(({ end }) => !end) };
-}
-
-async function observeDeployments({ name }: Neutron, reader: Reader): Promise<Observed['deployments']> {
-  const found = await Promise.all(
-    components.map((each) => reader.child('Deployment', childNames.deployment(name, each))),
-  );
-  return found.flatMap((object) => (object ? [{ ...deploymentFacts(object), name: object.metadata.name }] : []));
 }

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { verdict } from '#shared/api/conditions.ts';
-import { annotationKeys, childNames, type Component } from '#shared/api/names.ts';
+import { annotationKeys, type Component } from '#shared/api/names.ts';
 import { type NeutronStatus, neutronStatus } from '#shared/api/status.ts';
+import { observeDeployments } from '#shared/pods/deployments.ts';
 import { handler } from '#shared/runtime/handler.ts';
 import type { Plan, Write } from '#shared/runtime/plan.ts';
 
@@ -43,16 +44,16 @@ export const holdHandler = handler({
   status: neutronStatus,
   alsoWhen: ['suspended'],
   async observe({ name, spec, status }, reader): Promise<HoldObserved> {
-    const found = (status.serving ? STOPPED_FOR_REPAIR : []).map(async (component) => {
-      const { metadata } = (await reader.child('Deployment', childNames.deployment(name, component))) ?? {};
-      const floor =
-        component === 'api'
-          ? (spec.autoscaling.minReplicas ?? spec.deployment.replicas)
-          : spec.workers.deployment.replicas;
-      const stopped = metadata?.annotations?.[annotationKeys.stopped] !== undefined;
-      return metadata ? [{ name: metadata.name, stopped, floor: floor ?? 3 }] : [];
-    });
-    return { stop: status.hold?.stopApi === true, deployments: (await Promise.all(found)).flat() };
+    const found = status.serving ? await observeDeployments(name, reader) : [];
+    const apiFloor = spec.autoscaling.minReplicas ?? spec.deployment.replicas;
+    const deployments = found
+      .filter(({ component }) => STOPPED_FOR_REPAIR.includes(component))
+      .map((each) => ({
+        name: each.name,
+        stopped: each.stopped,
+        floor: (each.component === 'api' ? apiFloor : spec.workers.deployment.replicas) ?? 3,
+      }));
+    return { stop: status.hold?.stopApi === true, deployments };
   },
   decide: decideHold,
 });

@@ -1,5 +1,6 @@
-import { childNames, type Component, components } from '#shared/api/names.ts';
-import { type DeploymentFacts, deploymentFacts } from '#shared/pods/facts.ts';
+import type { Component } from '#shared/api/names.ts';
+import { observeDeployments } from '#shared/pods/deployments.ts';
+import type { DeploymentFacts } from '#shared/pods/facts.ts';
 import { priorityClassProblem } from '#shared/pods/priority.ts';
 import { observeVpas, type VpaFacts } from '#shared/pods/vpa.ts';
 import type { Reader } from '#shared/runtime/reader.ts';
@@ -16,12 +17,8 @@ export interface Observed {
 /** Reads the Deployments once there is something to serve. No decision hangs on the other children. */
 export async function observe(neutron: Neutron, reader: Reader): Promise<Observed> {
   const { name, spec, status } = neutron;
-  const found = (status.serving ? components : []).map(async (component) => {
-    const object = await reader.child('Deployment', childNames.deployment(name, component));
-    return [component, object && deploymentFacts(object)] as const;
-  });
-  const [deployments, api, workers, vpas] = await Promise.all([
-    Promise.all(found),
+  const [found, api, workers, vpas] = await Promise.all([
+    status.serving ? observeDeployments(name, reader) : [],
     priorityClassProblem(reader, spec.deployment.priorityClassName),
     priorityClassProblem(reader, spec.workers.deployment.priorityClassName),
     observeVpas(reader, { kind: 'Neutron', name }, scalables(neutron)),
@@ -29,5 +26,6 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
     status.serving && reader.readAhead('PodDisruptionBudget', name),
     reader.readAhead('HorizontalPodAutoscaler', name, !spec.autoscaling),
   ]);
-  return { neutron, deployments: Object.fromEntries(deployments), priorityClassProblems: { api, workers }, vpas };
+  const deployments = Object.fromEntries(found.map((each) => [each.component, each]));
+  return { neutron, deployments, priorityClassProblems: { api, workers }, vpas };
 }

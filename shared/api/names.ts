@@ -17,6 +17,8 @@ export const labelKeys = {
   ownerKind: 'openstack.c5c3.io/owner-kind',
   ownerName: 'openstack.c5c3.io/owner-name',
   ownerNamespace: 'openstack.c5c3.io/owner-namespace',
+  /** On a migration Job: the name of its Neutron. */
+  migrationOf: `${GROUP}/migration-of`,
   sharedSecretMirror: `${GROUP}/metadata-shared-secret-mirror`,
   clusterRegistration: 'sigs.k8s.io/multicluster-runtime-kubeconfig',
 } as const;

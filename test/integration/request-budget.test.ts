@@ -11,9 +11,9 @@ beforeAll(async () => {
 
 // Lower a budget when a change saves requests. `make bench` shows which function makes how many.
 test.for([
-  ['install', 149, 18],
-  ['upgrade', 275, 26],
-  ['idle', 45, 7],
+  ['install', 142, 18],
+  ['upgrade', 229, 26],
+  ['idle', 40, 7],
 ])('the scripted %s makes at most %i requests in %i calls', ([part, requests, calls]) => {
   const cost = run[part];
   const shown = cost.requests.map(({ actor, method, path, status }) => `${actor} ${method} ${path} ${status}`);

@@ -34,6 +34,7 @@ rules:
       - deployments
     verbs:
       - get
+      - list
   - apiGroups:
       - batch
     resources:

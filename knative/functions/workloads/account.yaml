@@ -31,6 +31,7 @@ rules:
       - deployments
     verbs:
       - get
+      - list
       - create
       - patch
       - delete
