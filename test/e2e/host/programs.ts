@@ -24,7 +24,7 @@ const condaPackages = {
   etcd: 'etcd',
   'kubernetes-client=1.34': 'kubectl',
   'kubernetes-node=1.34': 'kubelet',
-  'kubernetes-server=1.34': 'kube-apiserver',
+  'kubernetes-server=1.34': 'kube-scheduler',
   uv: 'uv',
 };
 
