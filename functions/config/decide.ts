@@ -66,6 +66,7 @@ function configStep({ neutron, broker, ovn, cache, configMaps }: Observed, files
         generation,
         configMap: configMapName(name, files),
         database: databaseTarget(neutron),
+        central: { name: spec.ovn.centralRef.name, namespace: spec.ovn.centralRef.namespace || neutron.namespace },
         brokerCa: spec.messaging.tls?.caBundleSecretRef,
         nova: spec.nova && true,
         ownConnectionParameters: spec.extraConfig?.database?.connection_parameters === undefined ? undefined : true,

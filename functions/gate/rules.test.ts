@@ -8,7 +8,9 @@ const pinned = (release, digest, repository = 'neutron') => ({ release, image: `
 const on = (installedRelease, more) => ({ installedRelease, installedImage: 'neutron@sha256:a', ...more });
 const upgrading = (more) =>
   on('2026.1', { targetRelease: '2026.2', upgradePhase: 'Migrating', upgrade: { from: '2026.1' }, ...more });
-const aborted = (release) => on(release, { expanded: { release: '2026.2', images: ['neutron@sha256:b'] } });
+const aborted = (release, database) =>
+  on(release, { expanded: { release: '2026.2', images: ['neutron@sha256:b'], database } });
+const expanded = aborted('2026.1', { host: 'db' });
 
 test.each([
   ['a first install is a sync', tagged('2026.2'), {}, 'sync'],
@@ -49,7 +51,11 @@ test.each([
     'InstalledReleaseEdited',
   ],
   ["an aborted upgrade's image is held", pinned('2026.1', 'b'), aborted('2026.1'), 'ImageReleaseMismatch'],
-  ['but may upgrade again', pinned('2026.2', 'b'), aborted('2026.1'), 'upgrade'],
+  ['so is one of an unknown release, on an expanded schema', pinned('2026.1', 'c'), expanded, 'ImageReleaseMismatch'],
+  ['not the installed one', pinned('2026.1', 'a'), expanded, 'sync'],
+  ['nor one whose tag names the installed release', tagged('2026.1', '2026.1-p1'), expanded, 'sync'],
+  ['nor any, if expand never began', pinned('2026.1', 'c'), aborted('2026.1'), 'sync'],
+  ['the aborted image may upgrade again', pinned('2026.2', 'b'), aborted('2026.1'), 'upgrade'],
   ['and is a sync once the user has recorded its release', pinned('2026.2', 'b'), aborted('2026.2'), 'sync'],
 ])('%s', (_name, request, status, expected) => {
   const { action, reason, event } = releaseVerdict(request, status);

@@ -34,7 +34,7 @@ function outsideUpgrade(request: Request, status: NeutronStatus): ReleaseVerdict
   if (!installed) return { action: 'sync' };
 
   const distance = releasesBetween(installed, release);
-  if (distance === 0) return imageOfAbortedUpgrade(request, status) ?? { action: 'sync' };
+  if (distance === 0) return afterAbort(request, status) ?? { action: 'sync' };
   if (distance < 0)
     return refuse('DowngradeNotSupported', `downgrade from ${installed} to ${release} is not supported`);
   if (distance > 1) {
@@ -87,15 +87,23 @@ function imageUnchanged({ release, image }: Request, status: NeutronStatus): Ref
   );
 }
 
-/** Its `upgrade head` would contract the schema under the pods of the installed release. */
-function imageOfAbortedUpgrade({ release, image }: Request, status: NeutronStatus): Refusal | undefined {
-  const { expanded, installedImage = 'the image of that release' } = status;
-  if (!expanded?.images.some((tried) => sameImage(image, tried)) || sameRelease(expanded.release, release))
-    return undefined;
+/** No db-sync can try an image on an expanded schema, so it has to be known to be of the installed release. */
+function afterAbort({ release, image, tag }: Request, status: NeutronStatus): Refusal | undefined {
+  const { expanded, installedImage } = status;
+  if (!expanded || sameRelease(expanded.release, release)) return undefined;
+  const advice = `set it back to ${installedImage ?? 'the image of that release'}, or upgrade again`;
+  if (expanded.images.some((tried) => sameImage(image, tried))) {
+    return hold(
+      'ImageReleaseMismatch',
+      `spec.openStackRelease is back at ${release}, but spec.image is still that of the aborted upgrade to ` +
+        `${expanded.release} (${image}): ${advice}`,
+    );
+  }
+  if (!expanded.database || sameImage(image, installedImage) || sameRelease(tag, release)) return undefined;
   return hold(
     'ImageReleaseMismatch',
-    `spec.openStackRelease is back at ${release}, but spec.image is still that of the aborted upgrade to ` +
-      `${expanded.release} (${image}): set it back to ${installedImage}, or upgrade again`,
+    `The aborted upgrade to ${expanded.release} may have expanded the schema, so no db-sync can try spec.image ` +
+      `(${image}): give it a tag that names ${release}, ${advice}`,
   );
 }
 

@@ -1,3 +1,5 @@
+import { releasesBetween } from '#shared/api/release.ts';
+
 /** The modes of `neutron-ovn-db-sync-util`. */
 export type SyncMode = 'log' | 'repair';
 
@@ -41,6 +43,6 @@ export const pinnedLogging = Object.entries(logging).map(([option, value]) => ({
  * it is left out wherever the release allows that, which is from 2026.1.
  */
 export function utilityArguments(release: string, mode: SyncMode, passes: 'northbound' | 'all'): string[] {
-  const northboundOnly = passes === 'northbound' && release >= '2026.1';
+  const northboundOnly = passes === 'northbound' && releasesBetween('2026.1', release) >= 0;
   return [...(northboundOnly ? ['--sync_plugin', 'neutron_nb_sync'] : []), '--ovn-neutron_sync_mode', mode];
 }

@@ -91,4 +91,25 @@ test.each([
     { status: { installedRelease: '2026.2' } },
     '',
   ],
+  [
+    'nor an upgrade with an image that a db-sync has installed since the verdict',
+    {
+      status: {
+        admission: { ...handedOver.admission, action: 'upgrade', release: '2026.2', from: '2026.1' },
+        installedRelease: '2026.1',
+        installedImage: requested.image,
+      },
+    },
+    '',
+  ],
 ])('%s', (_name, observed, expected) => expect(outcome(observed)).toBe(expected));
+
+test('an evicted migration pod is replaced only once it has ended', () => {
+  const [create] = decide({
+    neutron: neutronSubject(brownfield, handedOver),
+    mariadb: {},
+    jobs: [],
+    pods: [],
+  }).steps.at(-1).writes;
+  expect(create.body.spec.podReplacementPolicy).toBe('Failed');
+});

@@ -3,6 +3,7 @@ import type { MigrationStep } from '#shared/api/names.ts';
 import { sameRelease } from '#shared/api/release.ts';
 import type { Admission, RenderedConfig, Revision, UpgradePhase } from '#shared/api/status.ts';
 import { sameSchema } from '#shared/pods/database.ts';
+import { sameImage } from '#shared/pods/image.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 import { type Work, workOf } from './job.ts';
 
@@ -43,9 +44,9 @@ function standingAction(admission: Admission, status: Neutron['status']): 'sync'
   const { installedRelease: installed, targetRelease: target, upgradePhase: phase } = status;
   if (action === 'abort') return phase && from === installed ? 'abort' : 'unjudged';
   if (!phase && (installed ? sameRelease(installed, release) : action === 'sync')) return 'sync';
-  return action === 'upgrade' && from === installed && (!phase || sameRelease(target, release))
-    ? 'upgrade'
-    : 'unjudged';
+  // A db-sync that was running at the verdict may have installed this very image since, which the gate would refuse.
+  const stands = phase ? sameRelease(target, release) : !sameImage(admission.image, status.installedImage);
+  return action === 'upgrade' && from === installed && stands ? 'upgrade' : 'unjudged';
 }
 
 /** An image with a rendered config. */
@@ -53,8 +54,8 @@ export function revisionOf(
   { release, image, pullPolicy }: Pick<Revision, 'release' | 'image' | 'pullPolicy'>,
   config: Omit<RenderedConfig, 'generation' | 'egressPorts'>,
 ): Revision {
-  const { configMap, database, brokerCa, nova, ownConnectionParameters } = config;
-  return { release, image, pullPolicy, configMap, database, brokerCa, nova, ownConnectionParameters };
+  const { configMap, database, central, brokerCa, nova, ownConnectionParameters } = config;
+  return { release, image, pullPolicy, configMap, database, central, brokerCa, nova, ownConnectionParameters };
 }
 
 /** The Job that the intent calls for now, if any. */

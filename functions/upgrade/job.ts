@@ -36,7 +36,8 @@ export const migrationLabel = ({ name }: Neutron): Record<string, string> => ({ 
 /** Creates the Job suspended. No resourceVersion guards a create, so it may start only once its uid is stored. */
 export function createJob(neutron: Neutron, { step, revision, fingerprint }: Work): Write {
   const template = podOf(neutron, step, revision, isConnected(neutron.status, revision.database));
-  const spec: Wire<V1JobSpec> = { suspend: true, backoffLimit: 4, template };
+  // By default an evicted pod is replaced while it still runs, and two migrations would overlap.
+  const spec: Wire<V1JobSpec> = { suspend: true, backoffLimit: 4, podReplacementPolicy: 'Failed', template };
   const labels = { ...appLabels({ kind: 'Neutron', name: neutron.name }, step), ...migrationLabel(neutron) };
   const metadata = { labels, annotations: { [annotationKeys.podSpecHash]: fingerprint } };
   return { op: 'create', kind: 'Job', name: childNames.job(neutron.name, step), body: { metadata, spec } };

@@ -34,3 +34,21 @@ test.each([
 ])('contract waits for %s', (_name, change, named) => {
   expect(contractObstacle({ ...clear, ...change }, 'new')).toContain(named);
 });
+
+test.each([
+  ['are new if they are of one ReplicaSet', ['b', 'b'], 2, false],
+  ['may be old beside a pod of another', ['a', 'b'], 1, true],
+  ['may be old if the Deployment has none of its own', ['a'], 0, true],
+  ['may be old if all are terminating', ['gone'], 1, true],
+  ['may be old without a controller', [undefined], 1, true],
+])('pods whose image a webhook has rewritten %s', (_name, controllers, readyReplicas, waits) => {
+  const pods = controllers.map((controller) => ({
+    name: 'p',
+    component: 'api',
+    image: 'mirror/new',
+    controller,
+    terminating: controller === 'gone',
+  }));
+  const api = { ...deployments[0], component: 'api', readyReplicas };
+  expect(Boolean(contractObstacle({ ...clear, deployments: deployments.with(0, api), pods }, 'new'))).toBe(waits);
+});

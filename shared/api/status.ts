@@ -25,6 +25,10 @@ const database = z
 const wiring = {
   configMap: text('The ConfigMap with the rendered files.'),
   database,
+  central: z
+    .object({ name: text('Its name.'), namespace: text('Its namespace.') })
+    .optional()
+    .describe('The OVNCentral whose addresses the config holds.'),
   brokerCa: z
     .object({ name: text('The Secret.'), key: text('Its key.') })
     .optional()

@@ -101,6 +101,7 @@ export interface PodFacts extends Runs {
   controller?: string;
   /** Its container runs, or has run. */
   started: boolean;
+  terminating: boolean;
   /** Succeeded or Failed: it can never run again. A terminating pod still can. */
   ended: boolean;
 }
@@ -116,6 +117,7 @@ export function podFacts(object: KubeObject): PodFacts {
     controller: ownerReferences?.find((owner) => owner.controller)?.uid,
     ...runsOf(spec),
     started: ran || status.phase !== 'Pending',
+    terminating: object.metadata.deletionTimestamp !== undefined,
     ended: status.phase === 'Succeeded' || status.phase === 'Failed',
   };
 }

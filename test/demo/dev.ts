@@ -12,6 +12,7 @@ const KUBECONFIG = join(import.meta.dirname, '../../.dev/kubeconfig');
 await onStage(async ({ cluster, node, metricsUrl }) => {
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   node.script(NAMESPACE, driftedCloud());
+  // Under the names that the reference operator's guides use, so that their manifests apply too.
   await cluster.apply(...neighbours(NAMESPACE));
   await cluster.kubectl('apply', '-f', EXAMPLE);
   await cluster.kubectl('wait', '-n', NAMESPACE, 'neutron/neutron', '--for=condition=Ready', '--timeout=2m');

@@ -4,7 +4,7 @@ import type { OperatorOptions, Sent } from './operator.ts';
 /** An `intercept` that fails the functions' requests that match, as the API server would. No test means none. */
 export function refusing(): {
   intercept: OperatorOptions['intercept'];
-  refuse(test?: (sent: Sent) => boolean, code?: number): void;
+  refuse: (test?: (sent: Sent) => boolean, code?: number) => void;
 } {
   let rule: { test?: (sent: Sent) => boolean; code: number } = { code: 403 };
   return {

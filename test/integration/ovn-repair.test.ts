@@ -4,6 +4,7 @@ import { ApiError } from '#shared/kube/errors.ts';
 import * as sim from '../cluster/index.ts';
 import { allowRegistrationsIn } from '../harness/accounts.ts';
 import { release, sharedCluster, startSite } from '../harness/index.ts';
+import { refusing } from '../harness/refusing.ts';
 import { BACKUP, CRON_JOB, DriftedSite, logs, rarely } from './ovn-site.ts';
 
 const { fail, keepRunning, linger, succeed, waitFor } = sim;
@@ -66,6 +67,29 @@ describe.concurrent('a repair', () => {
     expect((await ovn.site.get('Deployment')).metadata.generation).toBe(generation);
   });
 
+  test('takes its snapshot of the central that is served, not of one that the spec names since', async (context) => {
+    const ovn = await DriftedSite.start(context);
+    const { site } = ovn;
+    await site.cluster.apply(...sim.neighbours(site.namespace, { central: 'next' }));
+    ovn.play({ 'db-sync': fail() });
+    await site.edit({ ovn: { centralRef: { name: 'next' } } });
+    await site.until('DatabaseReady', 'DBSyncFailed');
+    await site.delete('CronJob', BACKUP);
+    await ovn.repair();
+    await ovn.reaches({ reason: 'BackupMissing', message: expect.stringContaining(BACKUP) });
+  });
+
+  test("that was refused can be deleted, although its central's CronJob cannot be read", async (context) => {
+    const { intercept, refuse } = refusing();
+    const ovn = new DriftedSite(await startSite({ onTestFinished: context.onTestFinished, intercept }));
+    await ovn.site.install();
+    refuse(({ path }) => path.endsWith(BACKUP));
+    await ovn.repair({ deadlineSeconds: 1 });
+    await ovn.reaches({ phase: 'Refused', reason: 'TimedOut' });
+    await ovn.site.delete('OVNRepair', 'fix');
+    await ovn.site.gone('OVNRepair', 'fix');
+  });
+
   test('stops at each guard, and the API comes back each time', async (context) => {
     const ovn = await DriftedSite.start(context);
     const { report } = (await ovn.check('first')).drift;
@@ -111,9 +135,12 @@ describe.concurrent('a repair', () => {
     await ovn.apiIsBack();
   });
 
-  test('gives up on a Job that stays refused, and the API comes back', async (context) => {
+  test.for([
+    { step: 'compare', reason: 'JobRefused' },
+    { step: 'verify', reason: 'NotVerified' },
+  ])('gives up on a $step Job that stays refused, and the API comes back', async ({ step, reason }, context) => {
     const intercept = (sent, send) =>
-      sent.method === 'POST' && sent.body?.metadata?.name?.includes('-ovn-compare-')
+      sent.method === 'POST' && sent.body?.metadata?.name?.includes(`-ovn-${step}-`)
         ? Promise.reject(new ApiError(403, '{"message":"exceeded quota"}'))
         : send();
     const ovn = new DriftedSite(await startSite({ onTestFinished: context.onTestFinished, intercept }));
@@ -123,7 +150,7 @@ describe.concurrent('a repair', () => {
     await ovn.site.patch('OVNRepair', 'fix', {
       status: { conditions: [{ ...conditions[0], lastTransitionTime: ago(60) }] },
     });
-    await ovn.reaches({ reason: 'JobRefused', message: expect.stringContaining('exceeded quota') });
+    await ovn.reaches({ reason, message: expect.stringContaining('exceeded quota') });
     await ovn.apiIsBack();
   });
 

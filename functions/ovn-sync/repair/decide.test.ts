@@ -47,6 +47,14 @@ function decide({ spec, status, repair, neutron, reports, ...rest } = {}) {
   return decideRepair(observed, now);
 }
 
+const dhcp = { kind: 'port-dhcp', missingFrom: 'neutron', action: 'delete' };
+const ownDhcp = {
+  ...clean,
+  id: 'dhcp',
+  verdict: 'drift',
+  findings: [{ ...dhcp, id: 'p' }],
+  totals: [{ ...dhcp, count: 1 }],
+};
 const compared = { steps: done('compare') };
 const refusedJob = {
   type: 'Repaired',
@@ -76,6 +84,11 @@ test.each([
   ['a clean comparison afterwards', { status: all, spec: { maxDeletions: 8 } }, 'Succeeded Repaired'],
   ['work that was not announced', { status: all, reports: { repair: other } }, 'Succeeded RepairedBeyondApproval'],
   ['drift afterwards', { status: all, reports: { verify: mixed } }, 'Failed DriftRemains'],
+  ["ports' own DHCP options afterwards", { status: all, reports: { verify: ownDhcp } }, 'Succeeded Repaired'],
+  ['the same after a repair whose log is cut', { status: all, reports: { repair: cutOff, verify: ownDhcp } }, 'Failed DriftRemains'],
+  ['a refused start of the repair Job', { status: { ...repairing, conditions: [refusedJob] }, jobs: [job('repair', held)] }, 'Refused JobRefused'],
+  ['a refused report of it', { status: { ...repairing, conditions: [refusedJob] }, jobs: [job('repair', { end: { result: 'succeeded' } })], reports: { verify: undefined } }, 'Failed NotVerified'],
+  ['a refused comparison after it', { status: { steps: done('compare', 'backup', 'repair'), conditions: [refusedJob] }, reports: { verify: undefined } }, 'Failed NotVerified'],
   ['no proof afterwards', { status: all, reports: { verify: cutOff } }, 'Failed NotVerified'],
 ])('%s ends the repair', (_name, change, expected) => {
   const [{ status, events, writes }] = decide(change).steps;
@@ -91,6 +104,7 @@ test.each([
   ['releases the repair Job whose uid is stored', { status: repairing, jobs: [job('repair', held)] }, ['patch'], 'JobRunning'],
   ['keeps it back while another run is active', { status: repairing, jobs: [job('repair', held)], surroundings: { syncing: 'Job m' } }, [], 'SyncRunning'],
   ['deletes one that was suspended after its start', { status: repairing, jobs: [job('repair', { suspended: true })] }, ['delete'], 'JobRunning'],
+  ['lets it finish although a write was refused', { status: { ...repairing, conditions: [refusedJob] }, jobs: [job('repair')] }, [], 'JobRunning'],
   ['lets it finish although the Neutron is suspended', { status: repairing, jobs: [job('repair')], neutron: { spec: { suspend: true } } }, [], 'JobRunning'],
 ])('%s', (_name, change, ops, reason) => {
   const plan = decide(change);

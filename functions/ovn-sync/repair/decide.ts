@@ -13,7 +13,7 @@ import { timestamp } from '#shared/runtime/status.ts';
 import { LOG_RETRY_SECONDS } from '../run-log.ts';
 import { remove } from '../runs.ts';
 import { objects } from '../wording.ts';
-import { deadlineOf, interruption, refusal } from './guards.ts';
+import { deadlineOf, interruption, lateRefusal, refusal } from './guards.ts';
 import { end, type Move } from './move.ts';
 import type { ObservedRepair } from './observe.ts';
 import { result } from './result.ts';
@@ -46,7 +46,7 @@ export function decideRepair(observed: ObservedRepair, now: Date): Plan<RepairSt
 function nextMove(observed: ObservedRepair, now: Date): Move {
   const { repair, neutron, failures } = observed;
   const { steps = {}, startedAt, phase = 'Waiting' } = repair.status;
-  const refused = steps.repair ? undefined : refusal(observed, now);
+  const refused = steps.repair ? lateRefusal(observed, now) : refusal(observed, now);
   if (refused) return refused;
   // What could not be read must not be taken for absent.
   if (failures[0]) return { phase, reason: 'ReadError', message: failures[0].message };

@@ -4,7 +4,7 @@ import { repairEffects } from '#shared/drift/report.ts';
 import { describeReport, objects } from '../wording.ts';
 import { end, type Move } from './move.ts';
 import type { ObservedRepair } from './observe.ts';
-import { excerptOf } from './result.ts';
+import { excerptOf, result } from './result.ts';
 
 /** A Job that is refused for this long will not be taken, and the API should not wait for the deadline. */
 const REFUSAL_SECONDS = 20;
@@ -39,7 +39,6 @@ export function refusal(observed: ObservedRepair, now: Date): Move | undefined {
   const { repair, neutron, approved, backup } = observed;
   const name = `Neutron ${repair.spec.neutronRef.name}`;
   const report = `Report ${repair.spec.approvedReport}`;
-  const progress = findCondition(repair.status, 'Repaired');
 
   if (!neutron?.spec) return end('NeutronUnusable', `The spec of ${name} cannot be used; see its conditions`);
   if (neutron.spec.suspend) return end('NeutronUnusable', `${name} has spec.suspend set`);
@@ -51,9 +50,29 @@ export function refusal(observed: ObservedRepair, now: Date): Move | undefined {
     const cronJob = `${backup.place.namespace}/${backup.cronJob}`;
     return end('BackupMissing', `There is no CronJob ${cronJob}; to repair without a snapshot, set skipBackup`);
   }
-  const refusedSince = progress?.reason === 'ApplyError' ? Date.parse(progress.lastTransitionTime) : Infinity;
-  if (progress && now.getTime() >= refusedSince + REFUSAL_SECONDS * 1000) return end('JobRefused', progress.message);
-  return comparisonRefusal(observed) ?? backupRefusal(observed);
+  const refused = lastingRefusal(observed, now);
+  return refused ? end('JobRefused', refused) : (comparisonRefusal(observed) ?? backupRefusal(observed));
+}
+
+/** A repair Job that runs is left to end. Before and after that, a write that stays refused ends the repair. */
+export function lateRefusal(observed: ObservedRepair, now: Date): Move | undefined {
+  const { repair, jobs } = observed;
+  const record = repair.status.steps?.repair;
+  const refused = lastingRefusal(observed, now);
+  if (!record || !refused) return undefined;
+  const job = jobs.find(({ uid }) => uid === record.uid);
+  const ended = record.result ?? job?.end?.result;
+  if (!ended) return job?.unreleased ? end('JobRefused', refused) : undefined;
+  const steps = { ...repair.status.steps, repair: { ...record, result: ended } };
+  const last = result({ ...observed, repair: { ...repair, status: { ...repair.status, steps } } });
+  return { ...last, message: `${last.message}. ${refused}`, status: { ...last.status, steps } };
+}
+
+function lastingRefusal({ repair }: ObservedRepair, now: Date): string | undefined {
+  const progress = findCondition(repair.status, 'Repaired');
+  if (progress?.reason !== 'ApplyError') return undefined;
+  const lasting = now.getTime() >= Date.parse(progress.lastTransitionTime) + REFUSAL_SECONDS * 1000;
+  return lasting ? progress.message : undefined;
 }
 
 function comparisonRefusal({ repair, approved, reports: { compare: fresh } }: ObservedRepair): Move | undefined {

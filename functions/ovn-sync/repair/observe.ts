@@ -9,7 +9,7 @@ import {
 } from '#shared/api/repair.ts';
 import { specProblems } from '#shared/api/rules/index.ts';
 import { type NeutronSpec, neutronSpec } from '#shared/api/spec/neutron.ts';
-import { type NeutronStatus, neutronStatus } from '#shared/api/status.ts';
+import { type NeutronStatus, neutronStatus, type Revision } from '#shared/api/status.ts';
 import type { DriftReport } from '#shared/drift/report.ts';
 import { reportConfigMapName } from '#shared/drift/stored.ts';
 import { type KubeObject, valueAt } from '#shared/kube/object.ts';
@@ -85,10 +85,15 @@ export async function observeRepair(repair: Repair, reader: Reader): Promise<Obs
   const active = !repairFinished(repair.status) && !repair.deletionTimestamp;
   const object = await reader.get('Neutron', repair.spec.neutronRef.name, reader.beside);
   const neutron = (observed.neutron = object && patientOf(object, repair.namespace));
-  if (neutron?.spec && !repair.spec.skipBackup && !repair.status.steps?.backup) {
-    observed.backup = await attempt(observeBackup(neutron.spec, repair.namespace, reader));
+  const { steps = {} } = repair.status;
+  // The central's cluster may be out of reach. That must hold up only what has, or may have, a Job there.
+  const central = neutron && centralOf(neutron);
+  if (central && !repair.spec.skipBackup && !steps.backup && (active || steps.compare?.result)) {
+    observed.backup = await attempt(observeBackup(central, reader));
   }
-  const stored = Object.values(repair.status.steps ?? {}).map(({ cluster, namespace }) => ({ cluster, namespace }));
+  const stored = Object.values(steps)
+    .filter((record) => !active || record !== steps.backup || !record.result)
+    .map(({ cluster, namespace }) => ({ cluster, namespace }));
   const places = [neutron?.home, observed.backup?.place, ...stored].filter((place) => place !== undefined);
   for (const place of new Map(places.map((each) => [`${each.cluster}/${each.namespace}`, each])).values()) {
     await attempt(observeOwn(observed, place, reader));
@@ -98,7 +103,7 @@ export async function observeRepair(repair: Repair, reader: Reader): Promise<Obs
   observed.approved = await observeReport(reportConfigMapName(neutron.name, repair.spec.approvedReport), reader);
   observed.surroundings = await attempt(observeSurroundings(neutron, reader));
   for (const step of repairSteps.filter((each) => each !== 'backup')) {
-    const record = repair.status.steps?.[step];
+    const record = steps[step];
     const job = observed.jobs.find(({ uid }) => uid === record?.uid);
     if (record?.configMap) observed.reports[step] = await observeReport(record.configMap, reader);
     if (record?.result || !job || !isFinished(job)) continue;
@@ -125,10 +130,15 @@ function patientOf(object: KubeObject, namespace: string): Patient {
   };
 }
 
-async function observeBackup({ ovn }: NeutronSpec, ownNamespace: string, reader: Reader): Promise<Backup> {
-  const namespace = ovn.centralRef.namespace || ownNamespace;
-  const place = placeOf(await reader.get('OVNCentral', ovn.centralRef.name, { namespace }), namespace);
-  const cronJob = `${ovn.centralRef.name}-backup`;
+/** The one that a repair would write to. The spec may name another, whose config is not served yet. */
+function centralOf({ spec, status, home }: Patient): Revision['central'] {
+  const named = spec?.ovn.centralRef;
+  return status.serving?.central ?? (named && { name: named.name, namespace: named.namespace || home.namespace });
+}
+
+async function observeBackup({ name, namespace }: NonNullable<Revision['central']>, reader: Reader): Promise<Backup> {
+  const place = placeOf(await reader.get('OVNCentral', name, { namespace }), namespace);
+  const cronJob = `${name}-backup`;
   const template = backupCronJob.safeParse(await reader.get('CronJob', cronJob, place)).data?.spec.jobTemplate;
   return { cronJob, place, template };
 }

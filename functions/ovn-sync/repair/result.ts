@@ -16,14 +16,23 @@ export function excerptOf(drift: Drift): DriftExcerpt {
   };
 }
 
+/** A comparison reports every port that has DHCP options of its own. Those that a whole repair has left are in use. */
+function withoutPortDhcp({ findings, counts }: Drift): Drift {
+  const others = ({ kind }: { kind: string }): boolean => kind !== 'port-dhcp';
+  return { findings: findings.filter(others), counts: counts.filter(others) };
+}
+
 /** How a repair ends once its repair Job has ended and the comparison after it has too, or cannot run. */
 export function result({ repair, approved, reports }: ObservedRepair): Move {
   const { compare: before, repair: during, verify } = reports;
   const after = verify?.verdict === 'inconclusive' ? undefined : verify;
   const announced = approved ?? before;
+  const job = repair.status.steps?.repair;
+  const whole = job?.result === 'succeeded' && during !== undefined && during.verdict !== 'inconclusive';
+  const remaining = after && (whole ? withoutPortDhcp(driftOf(after)) : driftOf(after));
   const status: RepairStatus = {
     mended: before && after && excerptOf(mendedDrift(before, after)),
-    remaining: after && excerptOf(driftOf(after)),
+    remaining: remaining && excerptOf(remaining),
     beyondApproval: announced && during && excerptOf(driftBeyondApproval(announced, during)),
   };
   const beyond = status.beyondApproval?.total ?? 0;
@@ -36,12 +45,11 @@ export function result({ repair, approved, reports }: ObservedRepair): Move {
       : ["The repair's own log is incomplete, so it may have done more"]),
   ].join('. ');
 
-  const job = repair.status.steps?.repair;
   if (job?.result !== 'succeeded') {
     const fate = job?.result === 'lost' ? 'was deleted or suspended' : 'failed';
     return end('RepairFailed', `Job ${job?.job} ${fate}, and is not run again. ${summary}`, status);
   }
-  if (!after) return end('NotVerified', `Job ${job.job} succeeded. ${summary}`, status);
-  if (after.verdict === 'drift') return end('DriftRemains', summary, status);
+  if (!remaining) return end('NotVerified', `Job ${job.job} succeeded. ${summary}`, status);
+  if (sizeOf(remaining) > 0) return end('DriftRemains', summary, status);
   return end(beyond > 0 ? 'RepairedBeyondApproval' : 'Repaired', summary, status);
 }
