@@ -11,9 +11,8 @@ import { bridgeSettings } from './settings.ts';
 setFlagsFromString('--semi-space-growth-factor=1');
 setFlagsFromString('--heap-growing-percent=30');
 
-const log = createLogger('bridge');
-
 async function main(): Promise<void> {
+  const log = createLogger('bridge');
   const settings = bridgeSettings(process.env);
   const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const kube = Kube.connect(loadKubeConfig(), 'neutron-bridge');
@@ -26,6 +25,6 @@ async function main(): Promise<void> {
 }
 
 main().catch((error: unknown) => {
-  log.fatal(messageOf(error));
+  createLogger('bridge', {}).fatal(messageOf(error));
   process.exitCode = 1;
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { createLogger } from '#shared/runtime/log.ts';
 import { bridgeSettings } from './settings.ts';
 
 const FUNCTION_URL = 'http://neutron-{function}.ns.svc.cluster.local';
@@ -21,4 +22,8 @@ test.each([
   ['K_CE_OVERRIDES', '{"extensions":{"Not-Valid":"x"}}'],
 ])('%s=%s is refused by name', (name, value) => {
   expect(() => bridgeSettings({ FUNCTION_URL, [name]: value })).toThrow(`bad setting: ${name}`);
+});
+
+test('so is a LOG_LEVEL that is none', () => {
+  expect(() => createLogger('bridge', { LOG_LEVEL: 'loud' })).toThrow('bad setting: LOG_LEVEL');
 });

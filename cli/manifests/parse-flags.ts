@@ -1,3 +1,4 @@
+import { DNS_LABEL } from '#shared/api/names.ts';
 import { type Component, components, defaultInstallation, type Installation } from './options.ts';
 import { checkSettings, effectiveSettings } from './settings.ts';
 
@@ -16,8 +17,6 @@ export interface ManifestFlags {
   crds: boolean;
   namespaces: boolean;
 }
-
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** A flag may be repeated, or list its values with commas. */
 function listed(values: string[]): string[] {

@@ -1,18 +1,9 @@
-import * as z from 'zod';
-import { functionEnvironment, parseEnvironment } from '#shared/runtime/settings.ts';
+import { functionEnvironment, logEnvironment, parseEnvironment } from '#shared/runtime/settings.ts';
 import { bridgeEnvironment } from '../../triggers/settings.ts';
 import { type Component, type Installation, nameOf } from './options.ts';
 
 /** The port of every container. */
 export const PORT = 8080;
-
-/** What the logger reads, in every process. */
-export const logEnvironment = z.object({
-  LOG_LEVEL: z
-    .enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'])
-    .default('info')
-    .describe('The least severe level that is logged.'),
-});
 
 /** The variables that the manifests depend on, and what to use in place of `--set`. */
 export const fixedSettings: Record<string, string> = {

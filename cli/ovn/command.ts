@@ -5,7 +5,7 @@ import type { RepairFlags } from './repair.ts';
 import type { ReportFlags } from './show.ts';
 
 const VERDICT_EXITS = '\nExit status: 0 in sync, 1 drift, 2 inconclusive, 3 error.';
-const ALL = 'list every finding, not only the first of each action';
+const ALL = 'list every finding; by default, all deletions and the first 25 of each other action';
 
 /** Adds `ovn check`, `ovn report` and `ovn repair`. */
 export function addOvn(parent: Command): void {

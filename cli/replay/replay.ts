@@ -1,9 +1,10 @@
 import type { DecisionRecord } from '#shared/runtime/record.ts';
 import { STDIN, titleOf } from '../input/text.ts';
+import { counted } from '../terminal/layout.ts';
 import { clean, type Paint } from '../terminal/text.ts';
 import { decideAgain } from './decide-again.ts';
 import { type Entry, readRecording } from './recording.ts';
-import { counted, headline, planDiff, unreadLines } from './report.ts';
+import { headline, planDiff, unreadLines } from './report.ts';
 import { updateRecording } from './update.ts';
 
 /** What to print, and whether all was well. */

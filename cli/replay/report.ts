@@ -39,6 +39,3 @@ export function unreadLines({ damaged, cutOff }: Recording, title: string): stri
   const cut = cutOff ? [{ line: cutOff, problem: 'the last line is cut off, and was left out' }] : [];
   return [...damaged, ...cut].map(({ line, problem }) => clean(`${title}:${line}: ${problem}`));
 }
-
-/** A count with its noun. */
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

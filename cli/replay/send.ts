@@ -7,10 +7,11 @@ import type { EventRecord } from '#shared/runtime/record.ts';
 import { outcomeOf } from '../../triggers/deliver.ts';
 import { Poster } from '../../triggers/post.ts';
 import { titleOf } from '../input/text.ts';
+import { counted } from '../terminal/layout.ts';
 import { clean } from '../terminal/text.ts';
 import { readRecording } from './recording.ts';
 import type { Report } from './replay.ts';
-import { counted, unreadLines } from './report.ts';
+import { unreadLines } from './report.ts';
 
 /** Where recorded events go, and how their order is upset. */
 export interface SendOptions {

@@ -224,7 +224,7 @@ spec:
                         pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
                         x-kubernetes-preserve-unknown-fields: true
                     claims:
-                      description: Dynamic resource claims that the container uses.
+                      description: "Dynamic resource claims. Not usable: no field gives the pod a claim to name."
                       type: array
                       x-kubernetes-list-type: map
                       x-kubernetes-list-map-keys:
@@ -347,7 +347,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: The state of each concern; `Ready` sums them up.
+                  description: The state of each concern.
                   type: array
                   items:
                     type: object

@@ -422,7 +422,7 @@ spec:
                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
                             x-kubernetes-preserve-unknown-fields: true
                         claims:
-                          description: Dynamic resource claims that the container uses.
+                          description: "Dynamic resource claims. Not usable: no field gives the pod a claim to name."
                           type: array
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
@@ -1124,7 +1124,7 @@ spec:
                                 pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
                                 x-kubernetes-preserve-unknown-fields: true
                             claims:
-                              description: Dynamic resource claims that the container uses.
+                              description: "Dynamic resource claims. Not usable: no field gives the pod a claim to name."
                               type: array
                               x-kubernetes-list-type: map
                               x-kubernetes-list-map-keys:
@@ -1851,7 +1851,7 @@ spec:
                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
                             x-kubernetes-preserve-unknown-fields: true
                         claims:
-                          description: Dynamic resource claims that the container uses.
+                          description: "Dynamic resource claims. Not usable: no field gives the pod a claim to name."
                           type: array
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
@@ -2392,7 +2392,7 @@ spec:
                                         items:
                                           type: string
                 ovnDBSync:
-                  description: Creates a CronJob that compares OVN's databases with Neutron's.
+                  description: Creates a CronJob that compares OVN's Northbound database with Neutron's.
                   type: object
                   properties:
                     schedule:
@@ -2837,7 +2837,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: The state of each concern; `Ready` sums them up.
+                  description: The state of each concern.
                   type: array
                   items:
                     type: object
@@ -2952,6 +2952,17 @@ spec:
                               description: The Secret with the client certificate.
                               type: string
                           x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    central:
+                      description: The OVNCentral whose addresses the config holds.
+                      type: object
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace.
+                          type: string
                       x-kubernetes-preserve-unknown-fields: true
                     brokerCa:
                       description: The broker's CA bundle, which the config expects to be mounted.
@@ -3083,6 +3094,17 @@ spec:
                               type: string
                           x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-preserve-unknown-fields: true
+                    central:
+                      description: The OVNCentral whose addresses the config holds.
+                      type: object
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace.
+                          type: string
+                      x-kubernetes-preserve-unknown-fields: true
                     brokerCa:
                       description: The broker's CA bundle, which the config expects to be mounted.
                       type: object
@@ -3159,6 +3181,17 @@ spec:
                                   description: The Secret with the client certificate.
                                   type: string
                               x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        central:
+                          description: The OVNCentral whose addresses the config holds.
+                          type: object
+                          properties:
+                            name:
+                              description: Its name.
+                              type: string
+                            namespace:
+                              description: Its namespace.
+                              type: string
                           x-kubernetes-preserve-unknown-fields: true
                         brokerCa:
                           description: The broker's CA bundle, which the config expects to be mounted.
@@ -3243,6 +3276,17 @@ spec:
                                   type: string
                               x-kubernetes-preserve-unknown-fields: true
                           x-kubernetes-preserve-unknown-fields: true
+                        central:
+                          description: The OVNCentral whose addresses the config holds.
+                          type: object
+                          properties:
+                            name:
+                              description: Its name.
+                              type: string
+                            namespace:
+                              description: Its namespace.
+                              type: string
+                          x-kubernetes-preserve-unknown-fields: true
                         brokerCa:
                           description: The broker's CA bundle, which the config expects to be mounted.
                           type: object
@@ -3305,6 +3349,17 @@ spec:
                                   description: The Secret with the client certificate.
                                   type: string
                               x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        central:
+                          description: The OVNCentral whose addresses the config holds.
+                          type: object
+                          properties:
+                            name:
+                              description: Its name.
+                              type: string
+                            namespace:
+                              description: Its namespace.
+                              type: string
                           x-kubernetes-preserve-unknown-fields: true
                         brokerCa:
                           description: The broker's CA bundle, which the config expects to be mounted.

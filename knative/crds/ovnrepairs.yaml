@@ -34,7 +34,7 @@ spec:
         - jsonPath: .spec.neutronRef.name
       schema:
         openAPIV3Schema:
-          description: A request to repair a Neutron's OVN databases once. Its spec cannot be changed.
+          description: A request to repair a Neutron's OVN Northbound database once. Its spec cannot be changed.
           type: object
           required:
             - spec
@@ -103,7 +103,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: The state of each concern; `Ready` sums them up.
+                  description: The state of each concern.
                   type: array
                   items:
                     type: object

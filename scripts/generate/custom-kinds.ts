@@ -55,7 +55,7 @@ export const customKinds: CustomKind[] = [
   {
     kind: 'OVNRepair',
     plural: 'ovnrepairs',
-    description: "A request to repair a Neutron's OVN databases once. Its spec cannot be changed.",
+    description: "A request to repair a Neutron's OVN Northbound database once. Its spec cannot be changed.",
     spec: repairSpec,
     status: repairStatus,
     columns: [

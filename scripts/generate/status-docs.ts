@@ -21,12 +21,12 @@ const neverRaised = `## Reasons that are never events
 | \`SchemaDriftDetected\` | There is no schema-check Job: \`upgrade head\` applies every pending revision of both branches |
 | \`DBSyncInProgress\`, \`ExpandInProgress\` and every other waiting state | Waiting is no transition. They are reasons of conditions |
 
-A refused release raises one event, when the refusal begins or its message changes. Only the gate checks releases, so
-the reference operator's second, capitalised wording of those three refusals does not occur.`;
+A refused release raises one event, when the refusal begins or its message changes. \`InstalledReleaseEdited\`, a tag of
+another release and an image that is held after an abort show only in \`DatabaseReady\`.`;
 
 const conditionsIntro = `# Conditions
 
-Each condition carries the generation that it was judged on. \`Ready\` is True only when every condition below is True for
+Each condition carries the generation that it was judged on. \`Ready\` is True only when every condition in this table is True for
 the current generation, so it dips after each edit until the edit has been acted on. \`kubectl neutron status\` says what
 to do about one that is False. The phases and reasons of an OVNRepair are in [ovn-drift.md](ovn-drift.md).`;
 

@@ -42,6 +42,9 @@ export const annotationKeys = {
 /** The annotation that holds the uid of the last counted Job with this name suffix. */
 export const lastJobAnnotation = (suffix: string): string => `cobaltcore.c5c3.io/last-${suffix}-job-uid`;
 
+/** What the name of a namespace looks like. */
+export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+
 export const API_PORT = 9696;
 
 /** The URL of a Neutron's API inside its cluster. */

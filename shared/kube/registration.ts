@@ -1,12 +1,10 @@
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { load } from 'js-yaml';
-import { labelKeys } from '../api/names.ts';
+import { DNS_LABEL, labelKeys } from '../api/names.ts';
 import { type KubeObject, secretValue, valueAt } from './object.ts';
 
 /** A target cluster's credentials and the namespaces that it is limited to, or why its Secret registers none. */
 export type Registration = { config: KubeConfig; namespaces?: string[] } | { problem: string };
-
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** Whoever may write the Secret must not get us to run a program, or to send one of our files to their server. */
 const OUTSIDE_KEYS = {

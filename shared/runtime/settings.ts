@@ -39,6 +39,14 @@ export const functionEnvironment = z.object({
     .describe('`true` logs each event, what was observed and the plan, for `kubectl neutron replay`.'),
 });
 
+/** What the logger reads, in every process. */
+export const logEnvironment = z.object({
+  LOG_LEVEL: z
+    .enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'])
+    .default('info')
+    .describe('The least severe level that is logged.'),
+});
+
 /** What may differ between installations. */
 export interface Settings {
   /** Empty for all. */

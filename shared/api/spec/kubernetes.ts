@@ -34,7 +34,7 @@ export const resourceRequirements = z.lazy(() =>
       )
       .optional()
       .meta({
-        description: 'Dynamic resource claims that the container uses.',
+        description: 'Dynamic resource claims. Not usable: no field gives the pod a claim to name.',
         'x-kubernetes-list-type': 'map',
         'x-kubernetes-list-map-keys': ['name'],
       }),

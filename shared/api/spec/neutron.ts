@@ -77,7 +77,7 @@ export const neutronSpec = z.object({
     'How the API is served.',
   ),
   jobs: jobs.optional().describe('The pods of the migration Jobs and the OVN sync runs.'),
-  ovnDBSync: ovnDBSync.optional().describe("Creates a CronJob that compares OVN's databases with Neutron's."),
+  ovnDBSync: ovnDBSync.optional().describe("Creates a CronJob that compares OVN's Northbound database with Neutron's."),
   gateway: gateway.optional().describe('Creates an HTTPRoute to the API.'),
   networkPolicy: networkPolicy.optional().describe("Creates a NetworkPolicy that limits the pods' traffic."),
   autoscaling: autoscaling
