@@ -37,7 +37,7 @@ export async function replayFile(file: string, update: boolean, paint: Paint): P
 
   const { decisions, damaged } = recording;
   const counts = [
-    `${decisions.length - changed.length - failed} the same`,
+    `${(decisions.length - changed.length - failed).toLocaleString('en-US')} the same`,
     changed.length > 0 && `${changed.length} ${update ? 'updated' : 'different (- recorded, + today)'}`,
     failed > 0 && `${failed} that cannot be replayed`,
     damaged.length > 0 && `and ${counted(damaged.length, 'damaged line')}`,

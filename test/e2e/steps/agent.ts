@@ -62,6 +62,10 @@ export async function agent(): Promise<void> {
     (await client.rows('network agent list')).some((row) => row['Agent Type'] === 'OVN Metadata agent'),
   );
   const network = await client.id('network show front');
+  // The step after an upgrade to 29.0.0 that docs/metadata-agent.md describes.
+  for (const id of await client.ids('port', '--device-owner network:distributed')) {
+    await client.run(`port set --description metadata ${id}`);
+  }
   const port = await client.id('port create instance --network front --host e2e --device-owner compute:nova');
   await eventually('northd to publish the port', () => sbctl('lsp-bind', port, chassis));
   await eventually("haproxy to listen in the network's namespace", async () =>
