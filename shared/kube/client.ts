@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { finished } from 'node:stream/promises';
+import { finished } from 'node:stream';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import * as z from 'zod';
 import { Connection, type Request } from './connection.ts';
@@ -170,7 +170,9 @@ export class Kube {
     try {
       let text = '';
       response.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
-      await finished(response.resume());
+      await new Promise((resolve, reject) =>
+        finished(response.resume(), (error) => (error ? reject(error) : resolve(text))),
+      );
       return text;
     } catch (error) {
       throw new ConnectionError(this.connection.server, error);

@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { delimiter } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { ConnectionError } from './errors.ts';
 
@@ -26,7 +27,7 @@ export class Connection {
   readonly #url: URL;
   readonly #agent: http.Agent;
   readonly #userAgent: string;
-  #tls: { from: string; context: SecureContext } | undefined;
+  #tls: { from: object; context: SecureContext } | undefined;
 
   constructor(config: KubeConfig, userAgent: string) {
     const cluster = config.getCurrentCluster();
@@ -73,13 +74,15 @@ export class Connection {
     this.#agent.destroy();
   }
 
-  /** Node would parse the certificates anew for each connection, and a cold function opens several at once. */
-  #direct({ ca, cert, key }: https.RequestOptions): { agent: http.Agent; secureContext: SecureContext } {
-    const from = [ca, cert, key]
-      .map((pem) => (typeof pem === 'string' || Buffer.isBuffer(pem) ? pem.toString() : JSON.stringify(pem)))
-      .join();
-    if (this.#tls?.from !== from) this.#tls = { from, context: createSecureContext({ ca, cert, key }) };
-    return { agent: this.#agent, secureContext: this.#tls.context };
+  /**
+   * Node would parse the certificates anew for each connection, and copy them into its pool's key several times for
+   * each request. Only a client certificate has to be in that key, so that a renewed one gets new connections.
+   */
+  #direct({ ca, cert, key }: https.RequestOptions): https.RequestOptions & { secureContext: SecureContext } {
+    const from = { ca, cert, key };
+    if (!this.#tls || !isDeepStrictEqual(this.#tls.from, from))
+      this.#tls = { from, context: createSecureContext(from) };
+    return { agent: this.#agent, secureContext: this.#tls.context, ca: undefined, key: undefined };
   }
 }
 
