@@ -26,6 +26,7 @@ const reply: z.ZodType<Reply> = z.object({
       labels: z.record(z.string(), z.string()).optional(),
       resourceVersion: text,
       absent: z.boolean().optional(),
+      settled: z.boolean().optional(),
     }),
   ),
   steps: z.array(

@@ -23,7 +23,7 @@ export const subjectRoutes: Record<SubjectKind, Interests> = {
       on.status('config', 'digests'),
       on.conditions('SecretsReady', 'OVNEndpointsReady', 'ExtraConfigHealthy', 'Suspended'),
       on.generation,
-      on.servedApart('database', 'nova', 'brokerCa'),
+      on.servedApart('database', 'central', 'accounts', 'nova', 'brokerCa'),
     ],
     gate: [
       on.status('admission'),

@@ -41,22 +41,26 @@ function databaseUrl({ name, spec: { database } }: Neutron, target: DatabaseTarg
 }
 
 /** Copies the Keystone passwords, escaped for oslo.config. */
-export function passwordsStep({ neutron: { name, spec, status }, sources, digests }: Observed): Step {
+export function passwordsStep(
+  { neutron: { name, spec, status }, sources, digests }: Observed,
+  held: Record<'serviceUser' | 'nova', boolean>,
+): Step {
   const secret = childNames.passwords(name);
   const copy = (
     ref: { name: string; key: string } | undefined,
-    problem: string | undefined,
-    key: string,
-    exists: boolean,
+    account: 'serviceUser' | 'nova',
+    needed: boolean,
   ): [string, Recipe][] => {
-    if (ref && !problem) return [[key, [{ secret: ref.name, key: ref.key, encode: 'oslo' }]]];
-    return exists ? [[key, [{ secret, key }]]] : [];
+    const key = secretKeys[account];
+    if (ref && !sources[account] && !held[account])
+      return [[key, [{ secret: ref.name, key: ref.key, encode: 'oslo' }]]];
+    return needed && digests[account] ? [[key, [{ secret, key }]]] : [];
   };
   // Pods that still run a config with `[nova]`, or would after an abort, cannot start without its password.
   const novaNeeded = Boolean(spec.nova ?? status.serving?.nova ?? status.upgrade?.previous?.nova);
   const entries = [
-    ...copy(spec.serviceUser.secretRef, sources.serviceUser, secretKeys.serviceUser, Boolean(digests.serviceUser)),
-    ...copy(spec.nova?.serviceUser.secretRef, sources.nova, secretKeys.nova, novaNeeded && Boolean(digests.nova)),
+    ...copy(spec.serviceUser.secretRef, 'serviceUser', true),
+    ...copy(spec.nova?.serviceUser.secretRef, 'nova', novaNeeded),
   ];
   return {
     name: 'PasswordsSecret',

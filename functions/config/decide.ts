@@ -9,6 +9,7 @@ import { egressPorts } from './egress.ts';
 import { renderFiles } from './files.ts';
 import type { Observed } from './observe.ts';
 import { ovnStep } from './ovn.ts';
+import { heldBack, peersOf } from './peers.ts';
 import { databaseTarget } from './sources.ts';
 
 /** Each step goes ahead with what it has, so a missing Secret holds up only its own copy. */
@@ -18,6 +19,8 @@ export function decide(observed: Observed): NeutronPlan {
   const rendered =
     cache.problem === undefined ? ovn.addresses && renderFiles(spec, ovn.addresses, cache.servers) : cache;
   const files = rendered && 'files' in rendered ? rendered.files : undefined;
+  const held = heldBack(observed);
+  const unless = (stays: boolean, step: NeutronStep): NeutronStep => (stays ? { ...step, writes: [] } : step);
   return {
     steps: [
       {
@@ -26,9 +29,9 @@ export function decide(observed: Observed): NeutronPlan {
         status: { digests: digestsOf(observed) },
       },
       connectionStep(observed),
-      transportStep(name, broker),
-      passwordsStep(observed),
-      ovnStep(name, ovn),
+      unless(held.transport, transportStep(name, broker)),
+      passwordsStep(observed, held),
+      unless(held.ovn, ovnStep(name, ovn)),
       ...(files ? [configStep(observed, files)] : []),
       extraConfigStep('Neutron', spec.extraConfig, status),
     ],
@@ -66,8 +69,7 @@ function configStep({ neutron, broker, ovn, cache, configMaps }: Observed, files
         generation,
         configMap: configMapName(name, files),
         database: databaseTarget(neutron),
-        central: { name: spec.ovn.centralRef.name, namespace: spec.ovn.centralRef.namespace || neutron.namespace },
-        brokerCa: spec.messaging.tls?.caBundleSecretRef,
+        ...peersOf(neutron),
         nova: spec.nova && true,
         ownConnectionParameters: spec.extraConfig?.database?.connection_parameters === undefined ? undefined : true,
         egressPorts: egressPorts(neutron, cache.servers, complete, broker.ports),

@@ -103,7 +103,7 @@ function afterAbort({ release, image, tag }: Request, status: NeutronStatus): Re
   return hold(
     'ImageReleaseMismatch',
     `The aborted upgrade to ${expanded.release} may have expanded the schema, so no db-sync can try spec.image ` +
-      `(${image}): give it a tag that names ${release}, ${advice}`,
+      `(${image}): use a tag that names ${release} and no digest, ${advice}`,
   );
 }
 

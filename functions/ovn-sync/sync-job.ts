@@ -2,7 +2,7 @@ import { appLabels, SYNC_COMPONENT } from '#shared/api/names.ts';
 import type { NeutronSpec } from '#shared/api/spec/neutron.ts';
 import { resourceDefaults } from '#shared/api/spec/resources.ts';
 import type { Revision } from '#shared/api/status.ts';
-import { CONFIG_FLAGS, credentialEnv, mountsOf, paths } from '#shared/pods/container.ts';
+import { CONFIG_FLAGS, credentialEnv, mountsOf, temporaryFiles } from '#shared/pods/container.ts';
 import { jobPod } from '#shared/pods/job-pod.ts';
 import type { Body } from '#shared/runtime/plan.ts';
 import { pinnedLogging, type SyncMode, utilityArguments } from './utility.ts';
@@ -15,9 +15,6 @@ export interface SyncRun {
   /** The utility retries an unreachable SQL server for ever. */
   deadlineSeconds?: number;
 }
-
-/** The root is read-only, and from 2026.2 a repair tries for ever to write a temporary file. */
-const temporaryFiles = { name: 'TMPDIR', value: paths.state };
 
 /** A Job that runs the utility once, on what the Neutron serves. */
 export function syncJob(neutron: { name: string; spec: NeutronSpec }, serving: Revision, run: SyncRun): Body {

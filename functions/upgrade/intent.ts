@@ -54,8 +54,19 @@ export function revisionOf(
   { release, image, pullPolicy }: Pick<Revision, 'release' | 'image' | 'pullPolicy'>,
   config: Omit<RenderedConfig, 'generation' | 'egressPorts'>,
 ): Revision {
-  const { configMap, database, central, brokerCa, nova, ownConnectionParameters } = config;
-  return { release, image, pullPolicy, configMap, database, central, brokerCa, nova, ownConnectionParameters };
+  const { configMap, database, central, accounts, brokerCa, nova, ownConnectionParameters } = config;
+  return {
+    release,
+    image,
+    pullPolicy,
+    configMap,
+    database,
+    central,
+    accounts,
+    brokerCa,
+    nova,
+    ownConnectionParameters,
+  };
 }
 
 /** The Job that the intent calls for now, if any. */

@@ -15,6 +15,7 @@ import {
   scratch,
   secretEnv,
   secretKeys,
+  temporaryFiles,
 } from '#shared/pods/container.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 import { drainEnv } from './drain.ts';
@@ -32,7 +33,11 @@ export function workloadOf(neutron: Neutron, component: Component, revision: Rev
   const process = {
     name: component,
     command: [`neutron-${component}`, ...CONFIG_FLAGS],
-    env: credentialEnv(neutron.name, revision),
+    // The maintenance worker repairs at its start if `[ovn] neutron_sync_mode` says so.
+    env: [
+      ...credentialEnv(neutron.name, revision),
+      ...(component === 'ovn-maintenance-worker' ? [temporaryFiles] : []),
+    ],
     mounts,
     resources: withDefaultResources(neutron.spec.workers.deployment.resources, resourceDefaults.worker),
   };

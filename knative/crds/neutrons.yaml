@@ -2964,6 +2964,17 @@ spec:
                           description: Its namespace.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
+                    accounts:
+                      description: Digests of the Keystone accounts that the config names, without their passwords.
+                      type: object
+                      properties:
+                        serviceUser:
+                          description: The service user.
+                          type: string
+                        nova:
+                          description: The Nova notifier's user.
+                          type: string
+                      x-kubernetes-preserve-unknown-fields: true
                     brokerCa:
                       description: The broker's CA bundle, which the config expects to be mounted.
                       type: object
@@ -3105,6 +3116,17 @@ spec:
                           description: Its namespace.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
+                    accounts:
+                      description: Digests of the Keystone accounts that the config names, without their passwords.
+                      type: object
+                      properties:
+                        serviceUser:
+                          description: The service user.
+                          type: string
+                        nova:
+                          description: The Nova notifier's user.
+                          type: string
+                      x-kubernetes-preserve-unknown-fields: true
                     brokerCa:
                       description: The broker's CA bundle, which the config expects to be mounted.
                       type: object
@@ -3191,6 +3213,17 @@ spec:
                               type: string
                             namespace:
                               description: Its namespace.
+                              type: string
+                          x-kubernetes-preserve-unknown-fields: true
+                        accounts:
+                          description: Digests of the Keystone accounts that the config names, without their passwords.
+                          type: object
+                          properties:
+                            serviceUser:
+                              description: The service user.
+                              type: string
+                            nova:
+                              description: The Nova notifier's user.
                               type: string
                           x-kubernetes-preserve-unknown-fields: true
                         brokerCa:
@@ -3287,6 +3320,17 @@ spec:
                               description: Its namespace.
                               type: string
                           x-kubernetes-preserve-unknown-fields: true
+                        accounts:
+                          description: Digests of the Keystone accounts that the config names, without their passwords.
+                          type: object
+                          properties:
+                            serviceUser:
+                              description: The service user.
+                              type: string
+                            nova:
+                              description: The Nova notifier's user.
+                              type: string
+                          x-kubernetes-preserve-unknown-fields: true
                         brokerCa:
                           description: The broker's CA bundle, which the config expects to be mounted.
                           type: object
@@ -3359,6 +3403,17 @@ spec:
                               type: string
                             namespace:
                               description: Its namespace.
+                              type: string
+                          x-kubernetes-preserve-unknown-fields: true
+                        accounts:
+                          description: Digests of the Keystone accounts that the config names, without their passwords.
+                          type: object
+                          properties:
+                            serviceUser:
+                              description: The service user.
+                              type: string
+                            nova:
+                              description: The Nova notifier's user.
                               type: string
                           x-kubernetes-preserve-unknown-fields: true
                         brokerCa:

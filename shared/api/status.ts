@@ -29,6 +29,10 @@ const wiring = {
     .object({ name: text('Its name.'), namespace: text('Its namespace.') })
     .optional()
     .describe('The OVNCentral whose addresses the config holds.'),
+  accounts: z
+    .object({ serviceUser: text('The service user.'), nova: text("The Nova notifier's user.").optional() })
+    .optional()
+    .describe('Digests of the Keystone accounts that the config names, without their passwords.'),
   brokerCa: z
     .object({ name: text('The Secret.'), key: text('Its key.') })
     .optional()

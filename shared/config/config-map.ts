@@ -1,4 +1,4 @@
-import { mapHash } from '../api/digest.ts';
+import { mapHash, sha256 } from '../api/digest.ts';
 import { type App, childNames, labelKeys, selectorLabels } from '../api/names.ts';
 import type { KindName } from '../kube/kinds.ts';
 import { isRecord, type KubeObject } from '../kube/object.ts';
@@ -14,7 +14,11 @@ export interface ConfigMapFacts {
   inUse: string[];
 }
 
-const baseLabel = (name: string): Record<string, string> => ({ [labelKeys.configBase]: childNames.configBase(name) });
+/** A label holds 63 characters, and an agent's name alone may have as many. */
+function baseLabel(name: string): Record<string, string> {
+  const base = childNames.configBase(name);
+  return { [labelKeys.configBase]: base.length > 63 ? `${base.slice(0, 54)}-${sha256(base).slice(0, 8)}` : base };
+}
 
 /** The name for these files. Other files get another name, so that pods roll. */
 export function configMapName(name: string, files: Record<string, string>): string {

@@ -28,6 +28,9 @@ export interface WatchOptions {
   streamSeconds?: number;
 }
 
+/** All watches list at once, and a process keeps the memory that their pages took together. */
+const PAGE_SIZE = 50;
+
 const line = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['ADDED', 'MODIFIED', 'DELETED']), object: kubeObject }),
   z.object({ type: z.literal('BOOKMARK'), object: z.object({ metadata: z.object({ resourceVersion: z.string() }) }) }),
@@ -68,7 +71,7 @@ export async function watch(
 async function list(kube: Kube, selection: Selection, listener: WatchListener): Promise<string> {
   listener.listing?.();
   let version = '';
-  for await (const { items, resourceVersion } of kube.pages(selection, listener.page ? undefined : 1)) {
+  for await (const { items, resourceVersion } of kube.pages(selection, listener.page ? PAGE_SIZE : 1)) {
     version = resourceVersion;
     if (!listener.page) break;
     listener.page(items);

@@ -94,6 +94,9 @@ export function credentialEnv(name: string, { nova }: Pick<Revision, 'nova'>): V
   ];
 }
 
+/** The root is read-only, and from 2026.2 a repair of OVN tries for ever to write a temporary file. */
+export const temporaryFiles: V1EnvVar = { name: 'TMPDIR', value: paths.state };
+
 /** What differs between Neutron's containers. */
 export interface Process {
   name: string;

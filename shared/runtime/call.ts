@@ -20,6 +20,8 @@ import { ChildWriter } from './writer.ts';
 /** Far more than any plan needs; it ends a fight with something that keeps undoing our writes. */
 const MAX_ROUNDS = 40;
 
+const isReadFailure = ({ reason }: Verdict): boolean => /(ReadError|CapabilityProbeFailed)$/.test(reason);
+
 /** What a call runs on. */
 export interface Runtime extends Connections {
   log: Logger;
@@ -48,7 +50,7 @@ export async function call(fn: NeutronFunction, about: Identity, runtime: Runtim
   }
   errors.push(...(rounds?.errors() ?? []));
   const { kind, namespace, name } = about;
-  const seen = { kind, namespace, name, resourceVersion: resource.object?.metadata.resourceVersion };
+  const seen = { kind, namespace, name, resourceVersion: resource.object?.metadata.resourceVersion, settled: true };
   return {
     reads: [seen, ...session.reads()],
     steps: rounds?.outcomes() ?? [],
@@ -109,7 +111,7 @@ class Rounds {
           name,
           conditionType: (onError ?? conditions?.[0])?.type,
           seconds: this.#observing + (this.#children.seconds.get(name) ?? 0),
-          failed: failed === true || this.#children.failed.has(name),
+          failed: failed === true || this.#children.failed.has(name) || conditions?.some(isReadFailure) === true,
         })),
     );
   }

@@ -54,6 +54,8 @@ export interface Read {
   resourceVersion?: string;
   /** The call saw no such object, or deleted it. */
   absent?: boolean;
+  /** The call decided on this version, whatever its other reads show: it wrote it, or it is the call's resource. */
+  settled?: boolean;
 }
 
 /** How one step of a plan went, for the bridge's metrics. */

@@ -111,7 +111,8 @@ export class Session {
 
   /** Takes in the outcome of a write: the object as it is now, or undefined if it is gone. */
   async wrote(at: Located, object: KubeObject | undefined): Promise<void> {
-    const read = { ...scopeOf(at), name: at.name, resourceVersion: object?.metadata.resourceVersion, absent: !object };
+    const resourceVersion = object?.metadata.resourceVersion;
+    const read = { ...scopeOf(at), name: at.name, resourceVersion, absent: !object, settled: true };
     this.#objects.set(keyOf(read, at.name), { read, value: Promise.resolve({ object }) });
     this.#used.add(read);
     for (const list of this.#lists.values()) {

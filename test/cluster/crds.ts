@@ -64,8 +64,7 @@ function crdsIn(folder: string): Definition[] {
 }
 
 /** Our minimal CRDs of the neighbours, replaced by those in the folder NEIGHBOUR_CRDS when that is set. */
-export function neighbourCrds(): Definition[] {
-  const folder = process.env.NEIGHBOUR_CRDS;
+export function neighbourCrds(folder = process.env.NEIGHBOUR_CRDS): Definition[] {
   const all = [...NEIGHBOURS.map(minimalCrd), ...(folder ? crdsIn(folder) : [])];
   return [...new Map(all.map((crd) => [crd.metadata.name, crd])).values()];
 }

@@ -19,6 +19,15 @@ async function readyAgent(options: Parameters<typeof startSite>[0] & SiteOptions
 }
 
 describe.concurrent('the metadata agent', () => {
+  test('runs under the longest name that is admitted', async ({ onTestFinished }) => {
+    const site = await startSite({ onTestFinished });
+    const agent = new Agent(site, 'a'.repeat(63));
+    await site.cluster.apply(chassisManifest(site.namespace));
+    await agent.create();
+    await agent.ready();
+    expect(await site.list('ConfigMap', 'cobaltcore.c5c3.io/config-base')).toHaveLength(1);
+  });
+
   test('says what it waits for, in order, and runs no pod until all is there', async ({ onTestFinished }) => {
     const site = await startSite({ onTestFinished });
     const agent = new Agent(site);

@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { waitFor } from '../cluster/index.ts';
+import { fail, neighbours, waitFor } from '../cluster/index.ts';
 import { startSite } from '../harness/index.ts';
 import { refusing } from '../harness/refusing.ts';
 
@@ -63,11 +63,43 @@ describe.concurrent('credentials and config', () => {
     await site.until('OVNEndpointsReady', 'OVNClientSecretReadError');
     faults.refuse(({ path }) => path.endsWith('/ovncentrals/late'));
     await site.until('OVNEndpointsReady', 'OVNCentralReadError');
+    await waitFor('the error to be counted', async () =>
+      /reconcile_errors_total\{.*"OVNEndpoints".*\} [1-9]/.test(await site.operator.metrics()),
+    );
     faults.refuse(({ path }) => path.endsWith('/secrets/neutron-db'));
     await site.until('SecretsReady', 'ReadError');
     faults.refuse();
     await site.ready();
     expect(await site.secret('neutron-ovn-client', 'tls.key')).toBe('k');
+  });
+
+  test('a credential for another account, broker or central waits for its config', async (context) => {
+    const { expect } = context;
+    const site = await startSite({ onTestFinished: context.onTestFinished });
+    await site.install({ nova: { serviceUser: { secretRef: { name: 'keystone-admin' } } } });
+    const before = await rollAnnotations(site);
+    await site.cluster.apply(...neighbours(site.namespace, { central: 'next' }));
+    await site.exists('Secret', 'next-client');
+    await site.setSecret('next-client', certificate);
+    await site.setSecret('next', { password: 'next', transport_url: 'rabbit://u:p@next:5671/', 'ca.crt': 'a' });
+    const serviceUser = { username: 'next', secretRef: { name: 'next' } };
+    const messaging = { secretRef: { name: 'next' }, tls: { caBundleSecretRef: { name: 'next' } } };
+    site.script(({ job }) => (job ? fail() : undefined));
+    await site.edit({ serviceUser, nova: { serviceUser }, messaging, ovn: { centralRef: { name: 'next' } } });
+    await site.until('DatabaseReady', 'DBSyncFailed');
+    await site.operator.idle();
+    expect(await rollAnnotations(site)).toEqual(before);
+
+    site.script();
+    await site.delete('Job', 'neutron-db-sync');
+    await site.ready();
+    await site.operator.idle();
+    expect([
+      await site.secret('neutron-oslo-secrets', 'password'),
+      await site.secret('neutron-oslo-secrets', 'nova_password'),
+      await site.secret('neutron-transport-url', 'transport_url'),
+      await site.secret('neutron-ovn-client', 'tls.key'),
+    ]).toEqual(['next', 'next', 'rabbit://u:p@next:5671/', 'k']);
   });
 
   test('pods roll for each credential, with no migration, and no value shows anywhere but in a Secret', async ({

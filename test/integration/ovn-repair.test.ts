@@ -34,6 +34,9 @@ describe.concurrent('a repair', () => {
     ovn.play({ run: succeed(logs.mixed) });
     await ovn.reaches({ phase: 'StoppingAPI', message: expect.stringContaining('pod neutron-') });
     await ovn.matches('CronJob', CRON_JOB, { spec: { suspend: true } });
+    await ovn.reaches({ conditions: [{ reason: 'RepairInProgress' }] });
+    await site.until('DeploymentReady', 'StoppedForRepair');
+    await site.until('WorkersReady', 'StoppedForRepair');
     await ovn.repair({ api: 'Live' }, 'second');
     await ovn.reaches({ phase: 'Waiting', reason: 'OtherRepair' }, 'second');
     expect(ovn.started).toEqual(['check', 'run']);
@@ -58,7 +61,11 @@ describe.concurrent('a repair', () => {
     const { generation } = (await ovn.site.get('Deployment')).metadata;
     await ovn.site.delete('CronJob', BACKUP);
     await ovn.repair({}, 'unwaived');
-    await ovn.reaches({ phase: 'Refused', reason: 'BackupMissing' }, 'unwaived');
+    await ovn.reaches(
+      { phase: 'Refused', reason: 'BackupMissing', conditions: [{ reason: 'RepairRefused' }] },
+      'unwaived',
+    );
+    expect(await ovn.site.reasons('unwaived', 'OVNRepair')).toEqual(['OVNRepairRefused']);
     ovn.play({ repair: succeed(logs.foreign) });
     await ovn.repair({ api: 'Live', skipBackup: true });
     await ovn.reaches({ reason: 'RepairedBeyondApproval', beyondApproval: { total: 2 } });
@@ -121,6 +128,7 @@ describe.concurrent('a repair', () => {
     ovn.play(cast);
     await ovn.repair();
     await ovn.reaches({ phase: 'Failed', reason });
+    expect(await ovn.site.reasons('fix', 'OVNRepair')).toEqual(['OVNRepairStarted', 'OVNRepairFailed']);
     await ovn.apiIsBack();
     expect(ovn.started).toEqual(everyPod);
   });

@@ -40,6 +40,7 @@ function startMany(count, functions, options) {
 
 describe.each(['during the call', 'after the reply'])('a change that arrives %s', (when) => {
   const sync = { app: 'a', part: 'sync' };
+  const job5 = secret({ kind: 'Job', resourceVersion: '5' });
   test.each([
     ['wakes one who read an older version', secret({ resourceVersion: '9' }), change(10), true],
     ['does not wake one who saw or wrote it', secret({ resourceVersion: '10' }), change(10), false],
@@ -56,6 +57,13 @@ describe.each(['during the call', 'after the reply'])('a change that arrives %s'
     ['wakes for an object that enters a selection', jobs({ resourceVersion: '4' }), change(5, labelled(sync)), true],
     ['wakes for one that leaves it', jobs({ resourceVersion: '4' }), change(5, labelled({}, sync)), true],
     ['does not wake for what the list showed', jobs({ resourceVersion: '5' }), change(5, labelled(sync)), false],
+    ['wakes one whose other read missed it', [jobs({ resourceVersion: '4' }), job5], change(5, labelled(sync)), true],
+    [
+      'does not wake one who wrote it after listing',
+      [jobs({ resourceVersion: '4' }), { ...job5, settled: true }],
+      change(5, labelled(sync)),
+      false,
+    ],
     ['does not wake for a partial match', jobs(), change(5, labelled({ app: 'a' })), false],
     ['wakes one who listed all namespaces', { kind: 'Job', labels: {} }, change(5, labelled({})), true],
     ['wakes for a relist of the kind', secret(), { gap: true, cluster: '', kind: 'Secret', namespace: '' }, true],
@@ -66,7 +74,7 @@ describe.each(['during the call', 'after the reply'])('a change that arrives %s'
       false,
     ],
   ])('%s', async (_, read, news, wakes) => {
-    answer = () => after(10, done(read));
+    answer = () => after(10, done(...[read].flat()));
     start('a');
     await pass(when === 'during the call' ? 5 : 20);
     dispatcher.report(news);

@@ -17,6 +17,7 @@ interface Dependency<Reader> {
   /** 0 if the call saw none. */
   version: number;
   absent: boolean;
+  settled: boolean;
 }
 
 const keyOf = ({ cluster, kind }: Scope, namespace: string, which: string): string =>
@@ -66,12 +67,15 @@ export class ReadIndex<Reader> {
     return own.some((dependency) => ('gap' in news ? overlaps(dependency.topic, news) : matches(dependency, news)));
   }
 
-  /** Whether the reader's last call saw this change, or made it. A version that is no integer was never seen. */
+  /**
+   * Whether the reader's last call saw this change, or made it. A version that is no integer was never seen. A call
+   * that read the object twice may have decided on the older read.
+   */
   hasSeen(reader: Reader, change: Change): boolean {
     const version = Number(change.resourceVersion);
-    return (this.#byReader.get(reader) ?? []).some(
-      (read) => matches(read, change) && (read.version >= version || (change.deleted && read.absent)),
-    );
+    const reads = (this.#byReader.get(reader) ?? []).filter((read) => matches(read, change));
+    const current = reads.filter((read) => read.version >= version || (change.deleted && read.absent));
+    return current.some(({ settled }) => settled) || (current.length > 0 && current.length === reads.length);
   }
 
   #candidates(change: Change): Dependency<Reader>[] {
@@ -88,7 +92,8 @@ export class ReadIndex<Reader> {
     const key = keyOf({ cluster, kind, namespace }, namespace, name ?? labelKey(Object.entries(labels ?? {})[0]));
     const topic = this.#topics.get(key) ?? { key, cluster, kind, namespace, name, dependencies: [] };
     const absent = name !== undefined && read.absent === true;
-    const dependency = { reader, topic, labels, version: Number(read.resourceVersion ?? 0), absent };
+    const version = Number(read.resourceVersion ?? 0);
+    const dependency = { reader, topic, labels, version, absent, settled: read.settled === true };
     // A first push would reserve 17 slots, and most topics have one reader.
     if (topic.dependencies.length === 0) topic.dependencies = [dependency];
     else topic.dependencies.push(dependency);

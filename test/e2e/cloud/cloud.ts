@@ -12,7 +12,8 @@ import { awaitServers, namespace, secret, serverObjects } from './server.ts';
 async function installDefinitions(): Promise<void> {
   const served = ['MariaDB', 'Database', 'User', 'Grant', 'OVNCentral', 'OVNChassis'];
   const kube = Kube.connect(loadKubeConfig(kubeconfigFile), 'e2e');
-  await createCrds(kube, splitByKind(neighbourCrds(), served).named);
+  // Always the minimal ones: the stand-ins here have only the fields that the operator reads.
+  await createCrds(kube, splitByKind(neighbourCrds(''), served).named);
   kube.close();
 }
 
