@@ -101,7 +101,7 @@ const table: Record<FunctionName, Partial<Record<Where, Row>>> = {
       Grant: APPLY,
       Job: 'get list create patch delete',
       CronJob: 'get',
-      Deployment: 'get list',
+      Deployment: 'list',
       Pod: 'list',
       PriorityClass: 'get',
     },

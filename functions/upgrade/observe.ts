@@ -60,7 +60,7 @@ export async function observe(neutron: Neutron, reader: Reader): Promise<Observe
   const contracting = rolling || (starting && upgradePhase === 'Contracting');
   const adopting = !serving && installedRelease !== undefined && intent.kind === 'refused';
 
-  const deployments = contracting || adopting ? await observeDeployments(neutron.name, reader) : undefined;
+  const deployments = contracting || adopting ? await observeDeployments(neutron.name, reader, true) : undefined;
   const moving = contracting && !deployments?.every(({ rolledOut, image }) => rolledOut && image === serving?.image);
   const vanished = migration !== undefined && !migration.result && !claimed;
   // What the next phase needs is read now. Storing the transition then also proves that those reads are current.

@@ -91,7 +91,13 @@ describe.for([
       const { resourceVersion } = (await cluster.kube.get(resource)).metadata;
       expect(reply.error).toBeUndefined();
       expect(reply.status).toBe(200);
-      expect(reply.reads[0]).toEqual({ kind: resource.kind, namespace, name: resource.name, resourceVersion });
+      expect(reply.reads[0]).toEqual({
+        kind: resource.kind,
+        namespace,
+        name: resource.name,
+        resourceVersion,
+        settled: true,
+      });
     }
     if (argsOf === bundle) expect(await running.stop()).toBe(0);
   });

@@ -33,7 +33,6 @@ rules:
     resources:
       - deployments
     verbs:
-      - get
       - list
   - apiGroups:
       - batch
