@@ -16,15 +16,11 @@ export async function observeDigests(neutron: Neutron, reader: Reader): Promise<
   const { database: mounted = wanted, brokerCa } = status.serving ?? {
     brokerCa: spec.messaging.tls?.caBundleSecretRef,
   };
-  const derived = [
-    childNames.connection,
-    childNames.nextConnection,
-    childNames.transport,
-    childNames.passwords,
-    childNames.ovnClient,
-  ];
-  const [[connection, next, transport, passwords, ovn], wantedTls, mountedTls] = await Promise.all([
+  const derived = [childNames.connection, childNames.nextConnection, childNames.transport, childNames.passwords];
+  const [[connection, next, transport, passwords], ovn, wantedTls, mountedTls] = await Promise.all([
     Promise.all(derived.map((nameOf) => reader.child('Secret', nameOf(name)))),
+    // This may be the central's own Secret.
+    reader.get('Secret', childNames.ovnClient(name)),
     readValues(reader, ...certificatesOf(wanted)),
     readValues(reader, ...certificatesOf(mounted), keyOf(brokerCa)),
   ]);

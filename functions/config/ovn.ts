@@ -14,12 +14,13 @@ export interface OvnAddresses {
 /** As much as is known of the OVNCentral, and what stands in the way of the rest. */
 export interface OvnFacts {
   addresses?: OvnAddresses;
-  clientSecret?: { name: string; place: Place };
+  /** `inPlace`: it has the copy's name and place, as when the central of NAME is called NAME-ovn. */
+  clientSecret?: { name: string; place: Place; inPlace?: boolean };
   problem?: { reason: ReasonOf<'OVNEndpointsReady'>; message: string };
 }
 
 /** Reads the OVNCentral, on the management cluster, and its client Secret, on the central's own. */
-export async function observeOvn({ spec, namespace: own }: Neutron, reader: Reader): Promise<OvnFacts> {
+export async function observeOvn({ name: neutron, spec, namespace: own }: Neutron, reader: Reader): Promise<OvnFacts> {
   const { name, namespace = own } = spec.ovn.centralRef;
   const title = `OVNCentral ${namespace}/${name}`;
   const { value: object, failure } = await reader.attempt(reader.get('OVNCentral', name, { namespace }));
@@ -31,7 +32,9 @@ export async function observeOvn({ spec, namespace: own }: Neutron, reader: Read
     const message = `${title} has not published both ${which} and its client Secret`;
     return { problem: { reason: 'OVNEndpointsPending', message } };
   }
-  const source = { name: clientSecret, place: { cluster, namespace } };
+  const inPlace =
+    clientSecret === childNames.ovnClient(neutron) && namespace === own && cluster === reader.home.cluster;
+  const source = { name: clientSecret, place: { cluster, namespace }, inPlace };
   const problem = await clientSecretProblem(source, reader);
   return { addresses: { northbound, southbound }, ...(problem ? { problem } : { clientSecret: source }) };
 }
@@ -64,7 +67,9 @@ export function ovnStep(name: string, { clientSecret: source, problem }: OvnFact
   );
   return {
     name: 'OVNClientSecret',
-    writes: [{ op: 'secret', kind: 'Secret', name: childNames.ovnClient(name), data, takeOver: true }],
+    writes: source.inPlace
+      ? []
+      : [{ op: 'secret', kind: 'Secret', name: childNames.ovnClient(name), data, takeOver: true }],
     onError: verdict('OVNEndpointsReady', 'OVNClientSecretMirrorFailed', 'Cannot copy the OVN client Secret'),
     conditions: [
       verdict('OVNEndpointsReady', 'OVNEndpointsResolved', 'Both addresses are known, and the client Secret is copied'),

@@ -73,6 +73,18 @@ describe.concurrent('credentials and config', () => {
     expect(await site.secret('neutron-ovn-client', 'tls.key')).toBe('k');
   });
 
+  test("the central's Secret is used as it is if it has the copy's name", async ({ expect, onTestFinished }) => {
+    const site = await startSite({ onTestFinished });
+    await site.cluster.apply(...neighbours(site.namespace, { central: 'neutron-ovn' }));
+    const secret = await site.exists('Secret', 'neutron-ovn-client');
+    await site.install({ ovn: { centralRef: { name: 'neutron-ovn' } } });
+    expect(await site.get('Secret', 'neutron-ovn-client')).toEqual(secret);
+    const hashes = async () => (await rollAnnotations(site)).map((each) => each['neutron.c5c3.io/ovn-client-hash']);
+    const [before] = await hashes();
+    await site.setSecret('neutron-ovn-client', certificate);
+    await waitFor('the pods to roll', async () => !(await hashes()).includes(before));
+  });
+
   test('a credential for another account, broker or central waits for its config', async (context) => {
     const { expect } = context;
     const site = await startSite({ onTestFinished: context.onTestFinished });

@@ -53,6 +53,8 @@ async function populate(client: OpenStack): Promise<void> {
     await client.id(`subnet create ${name} --network ${name} --subnet-range 192.168.${at}.0/24`);
     await client.run(`router add subnet gateway ${name}`);
     await client.id(`port create ${name} --network ${name} --security-group web`);
+    // A subnet leaves its network's revision behind in OVN, which the maintenance worker would mend at any moment.
+    await client.run(`network set ${name} --description ${name}`);
   }
   await client.run('router set gateway --route destination=198.51.100.0/24,gateway=192.168.0.9');
 }
