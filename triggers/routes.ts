@@ -2,6 +2,7 @@
 import { annotationKeys } from '#shared/api/names.ts';
 import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
 import { isKindName, type KindName, kinds } from '#shared/kube/kinds.ts';
+import type { KubeObject } from '#shared/kube/object.ts';
 import { type HandlerDefinition, rulesDigest, wakeRulesOf } from '#shared/protocol/definition.ts';
 import { isSubjectKind, type SubjectKind } from '#shared/protocol/identity.ts';
 import * as on from '#shared/protocol/wake.ts';
@@ -63,6 +64,12 @@ export function recipientsOf(kind: SubjectKind): Recipient[] {
     return { name, handlers: named, rules: rulesDigest(ofKind) };
   });
   return recipients.filter((recipient) => recipient.handlers.length > 0);
+}
+
+/** The functions that have nothing to do for a resource, because it does not use them. */
+export function unusedBy(object: KubeObject): FunctionName[] {
+  const unused = definitions.filter(({ usedWhen }) => usedWhen && !usedWhen.read(object));
+  return unused.map(({ name }) => name);
 }
 
 /** What wakes their handlers on the resource itself. */

@@ -63,6 +63,11 @@ export interface Definition {
    * bridge of that release still sends them here, and such a call fails, so that someone notices.
    */
   movedTo?: Partial<Record<SubjectKind, string>>;
+  /**
+   * For a function that most resources never use. The bridge does not call it for a resource until
+   * this reads true, so it costs the others no pod and no request.
+   */
+  usedWhen?: on.Aspect;
   permissions: Permissions;
   /** For a pod that needs more than the default. */
   memory?: { request: string; limit: string };

@@ -176,6 +176,7 @@ export const schemaOccupied: Aspect = {
 const interlockFields = neutronStatus.pick({
   serving: true,
   upgradePhase: true,
+  upgrade: true,
   migration: true,
   hold: true,
   stopped: true,

@@ -74,6 +74,13 @@ export class Dispatcher {
     this.#subjects.set(resource.uid, subject);
   }
 
+  /** Says which functions a resource does not use. One that it has used stays awake, to clean up. */
+  noteUnused(uid: string, unused: FunctionName[]): void {
+    for (const task of this.#subjects.get(uid)?.tasks ?? []) {
+      task.dormant = task.dormant !== false && unused.includes(task.name);
+    }
+  }
+
   remove(uid: string): void {
     const subject = this.#subjects.get(uid);
     if (!subject) {
@@ -190,6 +197,9 @@ export class Dispatcher {
 
   #wake(handler: HandlerState, priority: Priority): void {
     const { task } = handler;
+    if (task.dormant) {
+      return;
+    }
     handler.due = true;
     if (task.backoff && !task.backoff.firm) {
       clearTimeout(task.backoff.timer);

@@ -34,6 +34,8 @@ export interface Task {
   cause?: Hint['changed'];
   /** The call in flight. A `slow` one no longer holds up the resource's other functions. */
   call?: 'brisk' | 'slow';
+  /** The resource has not used the function so far, so nothing wakes it. */
+  dormant?: boolean;
   /** How many calls in a row have failed. */
   failures: number;
   /** A `firm` one is not cut short by a change. */

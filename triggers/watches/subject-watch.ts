@@ -4,7 +4,14 @@ import type { Identity, SubjectKind } from '#shared/protocol/identity.ts';
 import { type Change, LOCAL, type Scope } from '../change.ts';
 import type { Dispatcher } from '../dispatch/dispatcher.ts';
 import type { Priority } from '../dispatch/task.ts';
-import { readRoute, type Recipient, recipientsOf, subjectInterests, userEdits } from '../routes.ts';
+import {
+  readRoute,
+  type Recipient,
+  recipientsOf,
+  subjectInterests,
+  unusedBy,
+  userEdits,
+} from '../routes.ts';
 import type { WatchPlan } from './kind-watch.ts';
 import { digest, Memory } from './memory.ts';
 
@@ -113,6 +120,9 @@ export class SubjectWatch {
     this.#known.set(uid, now);
     if (before === undefined) {
       this.#dispatcher.add(resource, clusterOf(object), this.#recipients);
+    }
+    this.#dispatcher.noteUnused(uid, unusedBy(object));
+    if (before === undefined) {
       return { ...changes, priority: 'created' };
     }
     return { ...changes, priority: before === now ? undefined : 'edited' };
