@@ -30,7 +30,7 @@ SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help demo dev build generate lint check test test-all test-faults test-knative test-e2e bench
-.PHONY: install run images deploy undeploy node kubectl cluster-tools promtool argocd
+.PHONY: install run images deploy undeploy node kubectl cluster-tools database-servers promtool argocd
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,10 +54,10 @@ lint: node_modules/.installed ## Check formatting, lint rules and types
 check: lint ## Lint, and run the unit tests
 	$(VITEST) --project unit
 
-test: check build cluster-tools promtool ## Check, build, and run the integration tests but for the slow ones
+test: check build cluster-tools database-servers promtool ## Check, build, and run the integration tests but for the slow ones
 	$(VITEST) --project integration $(SLOW_TESTS:%=--exclude test/integration/%.test.ts)
 
-test-all: check build cluster-tools promtool argocd ## Run those, the slow ones, the hand-over from each release and the fault campaign
+test-all: check build cluster-tools database-servers promtool argocd ## Run those, the slow ones, the hand-over from each release and the fault campaign
 	$(VITEST) --project integration
 	$(VITEST) --project hand-over
 	FAULTS=all $(VITEST) --project faults
@@ -106,6 +106,9 @@ node kubectl promtool argocd:
 
 cluster-tools: kubectl
 	@scripts/tools.sh etcd kube-apiserver kube-controller-manager
+
+database-servers:
+	@scripts/tools.sh mariadbd ovsdb-server
 
 node_modules/.installed: package-lock.json | node
 	$(BIN)/npm ci --ignore-scripts --no-audit --no-fund

@@ -1,9 +1,11 @@
 #!/bin/sh
-# Usage: scripts/tools.sh TOOL...   (node, kubectl, kube-apiserver, kube-controller-manager, etcd, promtool, argocd)
+# Usage: scripts/tools.sh TOOL...   (node, kubectl, kube-apiserver, kube-controller-manager, etcd, promtool, argocd,
+#                                    mariadbd, ovsdb-server)
 #
 # Links each tool into .tools/bin, from the first place that has a usable version: KUBEBUILDER_ASSETS, PATH, what an
 # earlier run fetched, conda-forge (through micromamba, mamba or conda), the maker's release archive. conda-forge has
-# no promtool, so Debian's package takes its place; it is unpacked into the cache, which needs no root.
+# no promtool, so Debian's package takes its place; it is unpacked into the cache, which needs no root. The two database
+# servers come only from PATH or from Debian's packages, which are unpacked with the libraries that this machine lacks.
 #
 # TOOLS_CACHE is where fetched tools are kept. NODE_MIRROR, KUBERNETES_MIRROR, ETCD_MIRROR, PROMETHEUS_MIRROR and
 # ARGOCD_MIRROR replace the makers' download addresses.
@@ -20,11 +22,13 @@ arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 say() { printf 'tools: %s\n' "$*" >&2; }
 
 # Sets, for $tool: the pinned $version, the $oldest usable one and the first that is $too_new, its conda-forge
-# $package if any, and the maker's $file and checksum list ($sums) under $url.
+# $package if any, and the maker's $file and checksum list ($sums) under $url. A database server has Debian's
+# packages ($debs) instead. $companions are the programs that have to come with the tool.
 describe() {
+  companions='' debs=''
   case $tool in
     node)
-      version=$NODE_VERSION oldest=24.12.0 too_new=25.0.0 package=nodejs
+      version=$NODE_VERSION oldest=24.12.0 too_new=25.0.0 package=nodejs companions='npm npx'
       url=${NODE_MIRROR:-https://nodejs.org/dist}/v$version
       file=node-v$version-$os-$(echo "$arch" | sed s/amd64/x64/).tar.gz sums=SHASUMS256.txt
       ;;
@@ -48,6 +52,15 @@ describe() {
       version=$ARGOCD_VERSION oldest=2.12.0 too_new=4.0.0 package=argocd-cli
       url=${ARGOCD_MIRROR:-https://github.com/argoproj/argo-cd/releases/download}/v$version
       file=argocd-$os-$arch sums=cli_checksums.txt
+      ;;
+    mariadbd)
+      # The captures' collation came with 10.10.
+      version=10.11 oldest=10.10.0 too_new=13.0.0 package='' url=''
+      debs='mariadb-server-core mariadb-client-core' companions=mariadb-install-db
+      ;;
+    ovsdb-server)
+      version=3.1 oldest=2.17.0 too_new=5.0.0 package='' url=''
+      debs=openvswitch-common companions=ovsdb-tool
       ;;
     *)
       say "unknown tool '$tool'; the head of $0 lists them"
@@ -74,19 +87,23 @@ usable() {
 
 link() { [ "$(readlink "$bin/$2")" = "$1" ] || ln -sf "$1" "$bin/$2"; }
 
-# Links the tool from the first of these folders that has a usable one. Node is only usable with its npm.
+# A server in sbin has its companions in the bin next to that.
+companions_in() {
+  for name in $companions; do
+    if [ -x "$1/$name" ]; then echo "$1/$name"; continue; fi
+    [ -x "${1%/sbin}/bin/$name" ] && echo "${1%/sbin}/bin/$name" || return 1
+  done
+}
+
+# Links the tool from the first of these folders that has a usable one, with its companions.
 link_from() {
   for folder in "$@"; do
     [ -d "$folder" ] || continue
     folder=$(cd "$folder" && pwd -P)
     [ "$folder" != "$bin" ] || continue
     usable "$folder/$tool" || continue
-    if [ "$tool" = node ]; then
-      [ -x "$folder/npm" ] || continue
-      link "$folder/npm" npm
-      link "$folder/npx" npx
-    fi
-    link "$folder/$tool" "$tool"
+    others=$(companions_in "$folder") || continue
+    printf '%s\n' "$folder/$tool" ${others:+"$others"} | while read -r path; do link "$path" "${path##*/}"; done
     return 0
   done
   return 1
@@ -129,13 +146,41 @@ make_work_folder() {
 
 private_apt() { apt-get -qq -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)" "$@"; }
 
-from_debian() (
-  [ "$tool" = promtool ] && command -v apt-get >/dev/null || exit 1
-  say "fetching promtool with apt-get"
-  make_work_folder && cd "$work" && mkdir -p lists/partial && private_apt update || exit 1
+unpack_promtool() {
   # Up to Debian 12 it is part of the prometheus package.
-  private_apt download promtool 2>/dev/null || private_apt download prometheus || exit 1
-  dpkg-deb --extract ./*.deb out && mkdir -p "$unpacked" && mv out/usr/bin/promtool "$unpacked/" && from_cache
+  private_apt download promtool 2>/dev/null || private_apt download prometheus || return 1
+  dpkg-deb --extract ./*.deb out && mkdir -p "$unpacked" && mv out/usr/bin/promtool "$unpacked/"
+}
+
+# Writes out/bin/$1, which runs the unpacked program with the unpacked libraries.
+write_launcher() {
+  program=$(cd out && find usr/bin usr/sbin usr/lib -type f -name "$1" 2>/dev/null | head -n 1)
+  [ -n "$program" ] || return 1
+  libraries=$(cd out && find . -name 'lib*.so*' | sed 's|/[^/]*$||; s|^\.|$here|' | sort -u | paste -sd : -)
+  case $1 in mariadb*) basedir='--basedir="$here/usr"' ;; *) basedir='' ;; esac
+  cat >"out/bin/$1" <<LAUNCHER && chmod +x "out/bin/$1"
+#!/bin/sh
+here=\$(dirname "\$(dirname "\$(readlink -f "\$0")")")
+LD_LIBRARY_PATH="$libraries" exec "\$here/$program" "\$@" $basedir
+LAUNCHER
+}
+
+unpack_server() {
+  # Of what the packages depend on, this fetches only what is not installed.
+  # shellcheck disable=SC2086 # a list of names
+  private_apt -o Debug::NoLocking=true install --download-only --reinstall --no-install-recommends $debs >&2 || return 1
+  for deb in archives/*.deb; do dpkg-deb --extract "$deb" out || return 1; done
+  mkdir -p out/bin
+  for name in $tool $companions; do write_launcher "$name" || return 1; done
+  rm -rf "$unpacked" && mv out "$unpacked"
+}
+
+from_debian() (
+  [ "$tool" = promtool ] || [ -n "$debs" ] || exit 1
+  command -v apt-get >/dev/null || exit 1
+  say "fetching $tool with apt-get"
+  make_work_folder && cd "$work" && mkdir -p lists/partial archives/partial && private_apt update || exit 1
+  if [ -n "$debs" ]; then unpack_server; else unpack_promtool; fi && from_cache
 )
 
 download() {
@@ -166,6 +211,7 @@ unpack() {
 }
 
 from_release() (
+  [ -n "$url" ] || exit 1
   say "fetching $url/$file"
   make_work_folder && download "$sums" && download "$file" && verify && unpack || exit 1
   rm -rf "$unpacked"
@@ -191,6 +237,7 @@ for tool in "$@"; do
   require_linux
   from_cache || from_conda || from_debian || from_release || {
     say "could not get $tool. Put version $version (or any from $oldest and below $too_new) on PATH."
+    [ -z "$debs" ] || say "It needs $companions beside it. Debian and Ubuntu have both in: $debs"
     [ -z "$package" ] || say "Or install micromamba, which can fetch it from conda-forge."
     exit 1
   }
