@@ -18,6 +18,8 @@ export interface BridgeOptions {
   kube: Kube;
   /** Asked for at each delivery. */
   functionUrl: (name: FunctionName) => string;
+  /** Holds the token for the functions. The sink never gets it. */
+  tokenFile?: string;
   log: Logger;
   /** Unset or empty serves all. */
   namespaces?: string[];

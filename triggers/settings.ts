@@ -33,6 +33,9 @@ export const bridgeEnvironment = functionEnvironment
       .includes(PLACEHOLDER)
       .refine((template) => isHttpUrl(template.replaceAll(PLACEHOLDER, 'gate')), httpUrl)
       .describe(`The URL of the functions, with \`${PLACEHOLDER}\` for the name of each.`),
+    TOKEN_FILE: optional.describe(
+      'A file with the token that each call to a function carries. It is read for each call. Unset sends none.',
+    ),
     LEASE_NAMESPACE: optional.describe(
       'Where the replicas keep their Lease. Unset takes none: run one replica only.',
     ),
@@ -79,6 +82,7 @@ export function bridgeSettings(env: NodeJS.ProcessEnv): Omit<BridgeOptions, 'kub
   const identity = `${hostname()}_${crypto.randomUUID()}`;
   return {
     functionUrl: (name) => given.FUNCTION_URL.replaceAll(PLACEHOLDER, name),
+    tokenFile: given.TOKEN_FILE,
     namespaces: given.WATCH_NAMESPACES,
     clustersNamespace: given.CLUSTERS_NAMESPACE,
     lease: given.LEASE_NAMESPACE

@@ -30,7 +30,8 @@ export class Term {
     observers: ResourceObserver[],
   ) {
     const { kube, log, functionUrl, streamSeconds, namespaces = [], clustersNamespace } = options;
-    const deliver = httpDelivery({ poster: this.#poster, functionUrl, log, record });
+    const { tokenFile } = options;
+    const deliver = httpDelivery({ poster: this.#poster, functionUrl, tokenFile, log, record });
     const dispatcher = new Dispatcher(
       deliver,
       options.concurrency ?? defaults.concurrency,

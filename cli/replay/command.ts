@@ -11,13 +11,14 @@
 //
 // A recording may be far larger than the heap, so nothing here keeps a list of lines or findings.
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { readToken } from '../../triggers/delivery/token.ts';
 import { examples, outputOption } from '../flags.ts';
 import { print, standardOutput } from '../terminal/output.ts';
 import { parseResource, parseSince, type Selection } from './selection.ts';
 import type { SendOptions } from './send.ts';
 
 type ReplayFlags = Partial<SendOptions> &
-  Selection & { update?: boolean; timeline?: boolean; output?: 'json' };
+  Selection & { update?: boolean; timeline?: boolean; output?: 'json'; tokenFile?: string };
 
 /** The flags that change or send a whole recording. */
 const wholeFile = ['update', 'to'];
@@ -62,6 +63,7 @@ export function addReplay(parent: Command): void {
       "post the events here; {function} stands for each function's name",
       parseUrl,
     )
+    .option('--token-file <file>', 'with --to, send the token in this file with each event')
     .option('--duplicate', 'with --to, send each event twice')
     .option('--shuffle', 'with --to, send in random order')
     .addOption(
@@ -91,10 +93,13 @@ export function addReplay(parent: Command): void {
 /** Returns whether all was well. */
 async function replay(files: string[], flags: ReplayFlags): Promise<boolean> {
   if (flags.to) {
-    return send(files, { ...flags, to: flags.to });
+    return send(files, { ...flags, to: flags.to, token: await tokenIn(flags.tokenFile) });
   }
   if (flags.duplicate || flags.shuffle) {
     throw new Error('--duplicate, --shuffle and --seed need --to');
+  }
+  if (flags.tokenFile !== undefined) {
+    throw new Error('--token-file needs --to');
   }
   const json = flags.output === 'json';
   if (flags.timeline) {
@@ -104,6 +109,11 @@ async function replay(files: string[], flags: ReplayFlags): Promise<boolean> {
   }
   const { replayAsJson, replayFiles } = await import('./replay.ts');
   return (json ? replayAsJson : replayFiles)(files, flags, standardOutput());
+}
+
+/** Read once, so that the file may be a pipe. */
+async function tokenIn(file: string | undefined): Promise<string | undefined> {
+  return file === undefined ? undefined : readToken(file, '--token-file');
 }
 
 async function send(files: string[], options: SendOptions): Promise<boolean> {

@@ -16,6 +16,8 @@ import { unreadLine } from './report.ts';
 /** Where recorded events go, and how their order is upset. */
 export interface SendOptions {
   to: string;
+  /** For functions that demand one. */
+  token?: string;
   duplicate?: boolean;
   shuffle?: boolean;
   seed?: number;
@@ -36,7 +38,7 @@ export async function sendFile(
   if (outbox.size === 0) {
     throw new Error(`${title} holds decisions, but no event to send`);
   }
-  const { failed, idle } = await sendAll(outbox, title, options.to, output);
+  const { failed, idle } = await sendAll(outbox, title, options, output);
 
   const order = seed === undefined ? '' : ` with --seed ${seed}`;
   await output.print([
@@ -84,14 +86,14 @@ function receiversOf(record: EventRecord, { to, duplicate }: SendOptions): strin
 async function sendAll(
   outbox: Outbox,
   title: string,
-  to: string,
+  options: SendOptions,
   output: Output,
 ): Promise<{ failed: number; idle: number }> {
   const counts = { failed: 0, idle: 0 };
   const poster = new Poster();
   try {
     for (const delivery of outbox) {
-      const { error, reply } = await send(poster, delivery, to);
+      const { error, reply } = await send(poster, delivery, options);
       if (error) {
         counts.failed++;
         await output.print([clean(`${title}:${delivery.line}: ${delivery.function}: ${error}`)]);
@@ -108,13 +110,13 @@ async function sendAll(
 async function send(
   poster: Poster,
   delivery: Delivery,
-  to: string,
+  { to, token }: SendOptions,
 ): Promise<ReturnType<typeof outcomeOf>> {
   const url = to.replaceAll('{function}', delivery.function);
   const recorded: EventRecord['event'] = JSON.parse(delivery.event);
   try {
     const event = new CloudEvent({ ...recorded, subject: recorded.data.resource.name });
-    return outcomeOf(await poster.post(url, event, DELIVERY_TIMEOUT_SECONDS * 1000));
+    return outcomeOf(await poster.post(url, event, DELIVERY_TIMEOUT_SECONDS * 1000, token));
   } catch (error) {
     throw new Error(`cannot send event ${recorded.id} to ${url}: ${messageOf(error)}`, {
       cause: error,

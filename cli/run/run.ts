@@ -31,6 +31,9 @@ export async function run(flags: RunFlags): Promise<void> {
   const env = environmentOf(flags);
   const settings = settingsFrom(env);
   const options = bridgeSettings(env);
+  if (settings.allowedCallers?.length && !options.tokenFile) {
+    throw new Error('ALLOWED_CALLERS needs TOKEN_FILE, or the functions would refuse the bridge');
+  }
   await withCluster(flags, ({ kube }) => requireKinds(kube, settings.namespaces[0]));
   const signalled = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   await using running = new AsyncDisposableStack();

@@ -9,6 +9,13 @@ const list = z.string().transform((value) =>
     .filter(Boolean),
 );
 
+const accountName = z
+  .string()
+  .regex(
+    /^system:serviceaccount:[a-z0-9-]+:[a-z0-9.-]+$/,
+    'expected system:serviceaccount:NAMESPACE:NAME',
+  );
+
 /**
  * The environment variables of the functions. The bridge reads `WATCH_NAMESPACES` and
  * `CLUSTERS_NAMESPACE` too.
@@ -47,6 +54,12 @@ export const functionEnvironment = z.object({
     .describe(
       "How to reach a local API: `direct` in a pod, else through the API server's service proxy.",
     ),
+  ALLOWED_CALLERS: list
+    .pipe(z.array(accountName))
+    .optional()
+    .describe(
+      'The service accounts that may call a function, each as `system:serviceaccount:NAMESPACE:NAME`, separated by commas. Unset demands no token.',
+    ),
   RECORD: z
     .enum(['true', 'false'])
     .optional()
@@ -74,6 +87,8 @@ export interface Settings {
   abandonAfterSeconds: number;
   probeDirectly: boolean;
   record?: boolean;
+  /** Unset or empty demands no token. */
+  allowedCallers?: string[];
 }
 
 /** Parses environment variables, and names the one that is wrong. */
@@ -108,5 +123,6 @@ export function settingsFrom(env: NodeJS.ProcessEnv): Settings {
     abandonAfterSeconds: parsed.ABANDON_AFTER_SECONDS,
     probeDirectly: parsed.HEALTH_PROBE ? parsed.HEALTH_PROBE === 'direct' : inPod,
     record: parsed.RECORD === 'true',
+    allowedCallers: parsed.ALLOWED_CALLERS,
   };
 }

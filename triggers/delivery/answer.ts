@@ -9,9 +9,12 @@ import { type Answer, isSuccess } from './post.ts';
 
 /** What Knative's ingress answers for a function that is absent, overloaded or cannot start. */
 const UNAVAILABLE = new Set([404, 502, 503]);
+/** The caller is refused, whatever resource it names. */
+const REFUSED = new Set([401, 403]);
 const TOO_MANY_REQUESTS = 429;
 
 const anyReply = z.looseObject({ reads: z.array(z.unknown()) });
+const rejection = z.object({ error: z.string() });
 const watchedRead = read.refine(({ kind }) => isWatched(kind));
 const steps = z.array(stepOutcome);
 const handlers = z.array(handlerOutcome).optional();
@@ -24,9 +27,15 @@ export function outcomeOf({ status, body, retryAfterMs }: Answer): Outcome {
   if (isSuccess(status)) {
     return { result: 'done', reply, unreadable };
   }
-  const error = reply?.error ?? `HTTP ${status}: ${body.slice(0, 200)}`;
-  const down = status === TOO_MANY_REQUESTS || (UNAVAILABLE.has(status) && !reply);
+  const error = reply?.error ?? `HTTP ${status}: ${causeIn(body)}`;
+  const saysNothingOfResource = !reply && (UNAVAILABLE.has(status) || REFUSED.has(status));
+  const down = status === TOO_MANY_REQUESTS || saysNothingOfResource;
   return { result: down ? 'unavailable' : 'failed', reply, retryAfterMs, error };
+}
+
+/** A function gives its cause as JSON. A proxy in front of it may answer with a whole page. */
+function causeIn(body: string): string {
+  return rejection.safeParse(parseOrNothing(body)).data?.error.slice(0, 500) ?? body.slice(0, 200);
 }
 
 function parseReply(body: string): Pick<Outcome, 'reply' | 'unreadable'> {

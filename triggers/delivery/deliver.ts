@@ -1,5 +1,5 @@
 // delivery/ sends CloudEvents over HTTP (post.ts): hints to the functions, here and in answer.ts,
-// and lifecycle events to the user's sink (sink.ts).
+// with the token of token.ts, and lifecycle events to the user's sink (sink.ts).
 import { CloudEvent } from 'cloudevents';
 import { digestOf } from '#shared/api/digest.ts';
 import { messageOf } from '#shared/kube/errors.ts';
@@ -11,11 +11,13 @@ import type { Deliver } from '../dispatch/dispatcher.ts';
 import type { Outcome } from '../dispatch/task.ts';
 import { outcomeOf } from './answer.ts';
 import { type Poster, PostTimeout } from './post.ts';
+import { readToken } from './token.ts';
 
 /** What a delivery needs. */
 export interface DeliveryContext {
   poster: Poster;
   functionUrl(name: FunctionName): string;
+  tokenFile?: string;
   log: Logger;
   record(name: FunctionName, outcome: Outcome, seconds: number): void;
 }
@@ -58,8 +60,10 @@ export function httpDelivery(context: DeliveryContext): Deliver {
 async function post(context: DeliveryContext, name: FunctionName, hint: Hint): Promise<Outcome> {
   try {
     const url = context.functionUrl(name);
+    // The kubelet replaces the file before the token in it expires.
+    const token = context.tokenFile && (await readToken(context.tokenFile, 'TOKEN_FILE'));
     return outcomeOf(
-      await context.poster.post(url, hintEvent(hint), DELIVERY_TIMEOUT_SECONDS * 1000),
+      await context.poster.post(url, hintEvent(hint), DELIVERY_TIMEOUT_SECONDS * 1000, token),
     );
   } catch (error) {
     return {

@@ -40,12 +40,20 @@ export class Poster {
   readonly #secure = new https.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
   #closed = false;
 
-  /** Rejects if no whole answer comes. */
-  async post(url: string, event: CloudEvent<unknown>, timeoutMs: number): Promise<Answer> {
+  /** Rejects if no whole answer comes. It follows no redirect, so a token goes only to `url`. */
+  async post(
+    url: string,
+    event: CloudEvent<unknown>,
+    timeoutMs: number,
+    token?: string,
+  ): Promise<Answer> {
     if (this.#closed) {
       throw new Error('the bridge is stopping');
     }
     const { headers, body } = HTTP.binary(event);
+    if (token) {
+      headers.authorization = `Bearer ${token}`;
+    }
     const [transport, agent] = url.startsWith('https:')
       ? [https, this.#secure]
       : [http, this.#plain];
@@ -65,7 +73,7 @@ export class Poster {
       // The receiver closed an idle connection just as we used it, which says nothing about its
       // health.
       if (request.reusedSocket && valueAt(error, 'code') === 'ECONNRESET') {
-        return this.post(url, event, timeoutMs);
+        return this.post(url, event, timeoutMs, token);
       }
       throw error;
     } finally {

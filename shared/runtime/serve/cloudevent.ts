@@ -21,7 +21,7 @@ export type HintEvent = z.output<typeof hintEvent>;
 
 /** Why a request is refused. */
 export interface Rejection {
-  status: 400 | 405 | 413 | 415;
+  status: 400 | 401 | 403 | 405 | 413 | 415 | 503;
   error: string;
 }
 

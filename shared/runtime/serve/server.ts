@@ -2,7 +2,7 @@
 //
 //   this file                 the probe, the size limit and draining, which the framework lacks
 //   the Functions Framework   routing, the execution context, and a 500 for a stray exception
-//   target.ts                 checks the CloudEvent, calls the function and sends its reply
+//   target.ts                 checks the caller and the CloudEvent, calls the function and replies
 import { once } from 'node:events';
 import {
   createServer,
@@ -67,7 +67,7 @@ export async function serve(
 ): Promise<FunctionServer> {
   // The framework's server keeps the target that is registered at this moment, so one process can
   // serve the same function several times, each with a runtime of its own.
-  register(fn, () => runtime);
+  register(fn, { settings: () => runtime.settings, runtime: () => runtime });
   const listener = inFrontOf(frameworkServer(fn.name));
   const server = await listen(listener, port, host);
   return {

@@ -7,15 +7,25 @@ import { messageOf } from '../../kube/errors.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import type { Reply } from '../../protocol/reply.ts';
 import { call, type Runtime } from '../call.ts';
-import { type HintEvent, parseEvent } from './cloudevent.ts';
+import type { CallerCheck } from './callers.ts';
+import { type HintEvent, parseEvent, type Rejection } from './cloudevent.ts';
 import { TargetClusters } from '../read/clusters.ts';
 import { type HandlerFor, implement, type NeutronFunction } from '../handler.ts';
 import { createLogger } from '../log.ts';
 import { logRecorder, recording, recordingOnRequest } from '../record.ts';
-import { settingsFrom } from '../settings.ts';
+import { type Settings, settingsFrom } from '../settings.ts';
 
 /** A request whose body has been read into `rawBody`, as the Functions Framework hands it over. */
 type ReadRequest = IncomingMessage & { rawBody?: Buffer };
+
+/** What a target runs on. Each part is asked for only when a request needs it. */
+interface Surroundings {
+  settings(): Settings;
+  runtime(): Runtime;
+}
+
+/** Why the sender of a request is refused, if it is. */
+type Doorkeeper = (request: IncomingMessage) => Promise<Rejection | undefined>;
 
 /**
  * Defines a function, and registers it with a runtime that the first event makes from the
@@ -26,8 +36,12 @@ export function defineFunction<Defined extends Definition>(
   handlers: HandlerFor<NoInfer<Defined>>[],
 ): NeutronFunction<Defined['name']> {
   const fn = implement(definition, handlers);
+  let settings: Settings | undefined;
   let runtime: Runtime | undefined;
-  register(fn, () => (runtime ??= runtimeFor(fn.name)));
+  register(fn, {
+    settings: () => (settings ??= settingsFrom(process.env)),
+    runtime: () => (runtime ??= runtimeFor(fn.name)),
+  });
   return fn;
 }
 
@@ -36,10 +50,23 @@ export function defineFunction<Defined extends Definition>(
  * It has the `http` signature, because the `cloudEvent` one validates nothing and cannot choose a
  * status.
  */
-export function register(fn: NeutronFunction, runtimeOf: () => Runtime): void {
+export function register(fn: NeutronFunction, surroundings: Surroundings): void {
   // Otherwise the framework's own error pages carry stack traces.
   process.env.NODE_ENV ??= 'production';
-  http(fn.name, (request, response) => handleRequest(fn, runtimeOf, request, response));
+  const refusalOf = doorkeeper(surroundings);
+  http(fn.name, async (request, response) => {
+    try {
+      const event = (await refusalOf(request)) ?? eventIn(request);
+      if ('error' in event) {
+        reject(response, event);
+        return;
+      }
+      const reply = await handleEvent(fn, event, surroundings.runtime());
+      answer(response, reply.error ? 503 : 200, reply);
+    } catch (error) {
+      answer(response, 500, { error: messageOf(error) });
+    }
+  });
 }
 
 /** A function's connections and settings: those given, and the rest from the environment. */
@@ -61,28 +88,40 @@ export function answer(response: ServerResponse, status: number, body: object): 
   response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
 }
 
-async function handleRequest(
-  fn: NeutronFunction,
-  runtimeOf: () => Runtime,
-  request: ReadRequest,
-  response: ServerResponse,
-): Promise<void> {
-  if (request.method !== 'POST') {
+function reject(response: ServerResponse, { status, error }: Rejection): void {
+  if (status === 401) {
+    response.setHeader('www-authenticate', 'Bearer');
+  }
+  if (status === 405) {
     response.setHeader('allow', 'POST');
-    answer(response, 405, { error: 'send a CloudEvent with POST' });
-    return;
   }
-  const event = parseEvent(request.headers, request.rawBody ?? Buffer.alloc(0));
-  if ('error' in event) {
-    answer(response, event.status, { error: event.error });
-    return;
+  answer(response, status, { error });
+}
+
+/** Without `ALLOWED_CALLERS` everybody passes, and the code that verifies tokens is never run. */
+function doorkeeper(surroundings: Surroundings): Doorkeeper {
+  let check: CallerCheck | undefined;
+  return async ({ headers }) => {
+    const { allowedCallers = [] } = surroundings.settings();
+    if (allowedCallers.length === 0) {
+      return undefined;
+    }
+    const callers = await import('./callers.ts');
+    const runtime = surroundings.runtime();
+    check ??= new callers.CallerCheck(allowedCallers, runtime.kube, () => runtime.now());
+    const refusal = await check.refusalOf(headers.authorization);
+    if (refusal) {
+      runtime.log.warn(refusal, 'refused a caller');
+    }
+    return refusal;
+  };
+}
+
+function eventIn({ method, headers, rawBody }: ReadRequest): HintEvent | Rejection {
+  if (method !== 'POST') {
+    return { status: 405, error: 'send a CloudEvent with POST' };
   }
-  try {
-    const reply = await handleEvent(fn, event, runtimeOf());
-    answer(response, reply.error ? 503 : 200, reply);
-  } catch (error) {
-    answer(response, 500, { error: messageOf(error) });
-  }
+  return parseEvent(headers, rawBody ?? Buffer.alloc(0));
 }
 
 async function handleEvent(
