@@ -1,13 +1,26 @@
-# The image of one bundle of `make build`: BUNDLE is `bridge` or `functions/NAME`.
-# Any base with Node 24 will do. Nothing runs during the build, so it needs no shell.
+# The image of what `make build` has put into dist/. Any base with Node 24 will do. Nothing runs
+# during the build, so it needs no shell, and no emulator for another architecture.
+#
+# By default it holds every bundle, and the container's first argument names the one to start.
+# With BUNDLE=bridge or BUNDLE=functions/NAME it holds that component alone.
 ARG BASE_IMAGE=node:24-slim
-FROM ${BASE_IMAGE}
+ARG BUNDLE=""
 
+FROM ${BASE_IMAGE} AS image-of-one
 ARG BUNDLE
-COPY dist/${BUNDLE}.cjs /app/main.cjs
+COPY dist/${BUNDLE:-launcher}.cjs /app/main.cjs
+# The Jobs of an OVN audit run from the image of the function that creates them.
+COPY NOTICE dist/ovn-job*.cjs /app/
 
+LABEL org.opencontainers.image.licenses=Apache-2.0
 # Distroless keeps Node in /nodejs/bin.
 ENV NODE_ENV=production PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
 USER 65532:65532
 EXPOSE 8080
 ENTRYPOINT ["node", "/app/main.cjs"]
+
+FROM image-of-one AS image
+COPY dist/bridge.cjs dist/kubectl-neutron.cjs /app/
+COPY dist/functions/ /app/functions/
+
+FROM image${BUNDLE:+-of-one}

@@ -2,7 +2,7 @@
 BIN := .tools/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-# For images, deploy and undeploy. docs/install.md explains them.
+# For image, images, deploy and undeploy. docs/install.md explains them.
 FUNCTION ?=
 REGISTRY ?= dev.local
 ifndef TAG
@@ -17,6 +17,8 @@ FLAGS ?=
 PART ?=
 
 COMPONENTS = $(or $(FUNCTION),bridge $(patsubst functions/%/,%,$(dir $(wildcard functions/*/definition.ts))))
+ONE_IMAGE = $(REGISTRY)/neutron-functions:$(TAG)
+BUILD_IMAGE = $(BUILD) $(addprefix --build-arg BASE_IMAGE=,$(BASE_IMAGE))
 MANIFESTS = $(BIN)/node cli/main.ts manifests $(addprefix --only ,$(FUNCTION)) $(FLAGS)
 VITEST = $(BIN)/node node_modules/.bin/vitest run
 
@@ -30,7 +32,7 @@ SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help demo dev build generate lint check test test-all test-faults test-knative test-e2e bench
-.PHONY: install run images deploy undeploy node kubectl cluster-tools database-servers promtool argocd
+.PHONY: install run image images deploy undeploy node kubectl cluster-tools database-servers promtool argocd
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -83,17 +85,20 @@ install: kubectl ## Apply the CRDs and admission policies to the cluster of KUBE
 run: build ## Run the bridge and all functions on this machine against KUBECONFIG
 	@$(BIN)/node dist/kubectl-neutron.cjs run
 
-images: node_modules/.installed ## Build and publish the images, or only that of FUNCTION=gate
-	@$(BIN)/node scripts/build.ts $(COMPONENTS)
+image: build ## Build and publish the one image that holds every component
+	$(BUILD_IMAGE) -t $(ONE_IMAGE) .
+	$(PUBLISH) $(ONE_IMAGE)
+
+images: $(if $(FUNCTION),build,image) ## Also an image for each component, or only that of FUNCTION=gate
 	@set -e; for name in $(COMPONENTS); do \
 	  image=$(REGISTRY)/neutron-$$name:$(TAG); \
 	  if [ $$name = bridge ]; then bundle=$$name; else bundle=functions/$$name; fi; \
-	  $(BUILD) $(addprefix --build-arg BASE_IMAGE=,$(BASE_IMAGE)) --build-arg BUNDLE=$$bundle -t $$image .; \
+	  $(BUILD_IMAGE) --build-arg BUNDLE=$$bundle -t $$image .; \
 	  $(PUBLISH) $$image; \
 	done
 
-deploy: images kubectl ## Deploy those images to the cluster of KUBECONFIG
-	$(MANIFESTS) --image '$(REGISTRY)/neutron-{name}:$(TAG)' >dist/deploy.yaml
+deploy: $(if $(FUNCTION),images,image) kubectl ## Deploy the one image, or FUNCTION=gate from its own, to the cluster of KUBECONFIG
+	$(MANIFESTS) --image '$(if $(FUNCTION),$(REGISTRY)/neutron-{name}:$(TAG),$(ONE_IMAGE))' >dist/deploy.yaml
 	$(BIN)/kubectl apply --server-side -f dist/deploy.yaml
 
 undeploy: node_modules/.installed kubectl ## Remove the operator, or one FUNCTION. CRDs, namespaces and Neutrons stay

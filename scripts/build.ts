@@ -3,6 +3,9 @@
 //
 //   build/bundles.ts   the list of bundles, and how esbuild compiles one
 //   build/prelude.ts   what runs first in a function's bundle
+//   build/launcher.ts  starts one bundle by its name, in the image that holds them all
+//   build/own-name.ts  stops an image of one bundle that is started as another
+//   build/commit.ts    finds the commit that the bundles report
 //   build/stubs.ts     the imports of libraries that a bundle does without
 //   build/inline.ts    puts the YAML of knative/ into the plugin
 //   build/prepare.ts   runs this build when npm packs the project

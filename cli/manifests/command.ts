@@ -9,7 +9,7 @@ const repeated = (value: string, earlier: string[] = []): string[] => [...earlie
 const EXAMPLES = examples(
   [
     'Install',
-    "manifests --image 'registry.example/neutron-{name}:1' | kubectl apply --server-side -f -",
+    'manifests --image registry.example/neutron-functions:1 | kubectl apply --server-side -f -',
   ],
   ['Serve one namespace, without Knative', 'manifests --watch openstack --no-knative'],
   [
@@ -33,12 +33,19 @@ export function addManifests(parent: Command): void {
     )
     .option(
       '--image <image>',
-      'all images, with {name} for each component; or NAME=IMAGE for one',
+      'the image; with {name}, an image for each component; or NAME=IMAGE for one',
       repeated,
+    )
+    .addOption(
+      new Option('--pull-policy <policy>', "the pull policy of the operator's pods").choices([
+        'Always',
+        'IfNotPresent',
+        'Never',
+      ]),
     )
     .option(
       '--pull-secret <name>',
-      "a Secret in the operator's namespace to pull them with",
+      "a Secret in the operator's namespace to pull it with",
       repeated,
     )
     .option(

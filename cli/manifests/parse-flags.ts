@@ -12,6 +12,7 @@ import { checkSettings, effectiveSettings } from '../../knative/source/settings.
 export interface ManifestFlags {
   namespace?: string;
   image?: string[];
+  pullPolicy?: string;
   pullSecret?: string[];
   only?: string[];
   watch?: string[];
@@ -68,19 +69,15 @@ function parseImage(value: string): { name?: string; reference: string } {
   return { name, reference };
 }
 
-function imagesOf(values: string[], chosen: Component[]): Pick<Installation, 'image' | 'images'> {
+function imagesOf(values: string[]): Pick<Installation, 'image' | 'images'> {
   let { image } = defaultInstallation;
   const images: Installation['images'] = {};
   for (const value of values) {
     const { name, reference } = parseImage(value);
     if (name) {
       images[componentNamed('--image', name)] = reference;
-    } else if (reference.includes('{name}') || chosen.length === 1) {
-      image = reference;
     } else {
-      throw new Error(
-        `--image: each component has its own image; put {name} into "${value}", or give NAME=IMAGE`,
-      );
+      image = reference;
     }
   }
   return { image, images };
@@ -116,14 +113,15 @@ function runbookBaseOf({ runbookUrl, monitoring }: ManifestFlags): string {
   return `${url.origin}${root}/`;
 }
 
-function installationOf(flags: ManifestFlags, chosen: Component[]): Installation {
+function installationOf(flags: ManifestFlags): Installation {
   const {
     namespace = defaultInstallation.namespace,
     knativeNamespace = defaultInstallation.knativeNamespaces,
   } = flags;
   return {
     namespace: namespaceName('--namespace', namespace),
-    ...imagesOf(flags.image ?? [], chosen),
+    ...imagesOf(flags.image ?? []),
+    pullPolicy: flags.pullPolicy,
     pullSecrets: listed(flags.pullSecret ?? []),
     watched: listed(flags.watch ?? []).map((name) => namespaceName('--watch', name)),
     knative: flags.knative,
@@ -138,7 +136,7 @@ function installationOf(flags: ManifestFlags, chosen: Component[]): Installation
 /** Checks the flags, and names the one that is wrong. */
 export function parseFlags(flags: ManifestFlags): { installation: Installation; parts: Parts } {
   const parts = partsOf(flags);
-  const installation = installationOf(flags, parts.components);
+  const installation = installationOf(flags);
   checkSettings(installation);
   const { clustersNamespace } = effectiveSettings(installation);
   if (clustersNamespace) {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { VERSION, VERSION_LABEL } from '#shared/version.ts';
 import { components } from '../../knative/source/installation.ts';
 import { manifests } from './print.ts';
 
@@ -29,6 +30,8 @@ test('images, the namespace and settings reach the components that they are for'
   expect(gate).toEqual({
     ...both,
     image: 'registry.test/gate@sha256:abc',
+    OWN_IMAGE: 'registry.test/gate@sha256:abc',
+    OWN_IMAGE_PULL_POLICY: 'IfNotPresent',
     OPERATOR_NAMESPACE: 'net',
     IMAGE_PULL_POLICY: 'Never',
   });
@@ -40,6 +43,36 @@ test('images, the namespace and settings reach the components that they are for'
     CONCURRENCY: '4',
     K_SINK: 'http://sink.test/?a=$$(B)',
   });
+});
+
+test('one image serves every component, which its argument names', () => {
+  const started = print({ image: ['registry.test/all:1'] })
+    .flatMap(({ spec }) => spec?.template?.spec.containers ?? [])
+    .map(({ image, args }) => [image, ...args]);
+  expect(started).toEqual(components.map((name) => ['registry.test/all:1', name]));
+});
+
+test.each([
+  ['a.test:5000/all:1', undefined, 'IfNotPresent'],
+  ['a.test:5000/all', undefined, 'Always'],
+  ['all:latest', undefined, 'Always'],
+  ['all@sha256:abc', undefined, 'IfNotPresent'],
+  ['all:latest', 'Never', 'Never'],
+])('%s with --pull-policy %s is pulled %s, also by its Jobs', (image, pullPolicy, expected) => {
+  const { spec } = print({ only: ['gate'], image: [image], pullPolicy }).at(-1);
+  const [{ imagePullPolicy, env }] = spec.template.spec.containers;
+  expect(imagePullPolicy).toBe(expected);
+  expect(env).toContainEqual({ name: 'OWN_IMAGE_PULL_POLICY', value: expected });
+});
+
+test('each workload and pod has the version as a label, and no selector has it', () => {
+  const objects = print({ knative: false });
+  for (const { metadata, spec } of objects.filter((each) => each.spec?.template)) {
+    expect(metadata.labels[VERSION_LABEL]).toBe(VERSION);
+    expect(spec.template.metadata.labels[VERSION_LABEL]).toBe(VERSION);
+  }
+  const selectors = objects.map(({ spec }) => [spec?.selector, spec?.podSelector, spec?.ingress]);
+  expect(JSON.stringify(selectors)).not.toContain(VERSION_LABEL);
 });
 
 test('one function alone is its own objects, unchanged, and takes a plain image', () => {
@@ -109,7 +142,6 @@ test.for([
   ].map((runbookUrl) => [{ monitoring: true, runbookUrl }, 'expected an http or https address']),
   [{ namespace: 'Net' }, '--namespace: "Net" is not the name of a namespace'],
   [{ watch: [''] }, '--watch: "" is not the name of a namespace'],
-  [{ image: ['neutron:1'] }, 'put {name} into "neutron:1", or give NAME=IMAGE'],
   [{ image: ['neutron-{function}:1'] }, '"neutron-{function}:1" is not an image reference'],
   [{ image: ['gate='] }, '"gate=" is not an image reference'],
   [{ set: ['CONCURRENCY'] }, '--set: expected NAME=VALUE'],

@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -15,6 +16,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -150,6 +152,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -167,6 +170,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -192,6 +196,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   selector:
@@ -17,6 +18,7 @@ spec:
       labels:
         app.kubernetes.io/name: neutron-bridge
         app.kubernetes.io/part-of: neutron-functions
+        app.kubernetes.io/version: 0.2.0
     spec:
       topologySpreadConstraints:
         - maxSkew: 1
@@ -29,7 +31,10 @@ spec:
       enableServiceLinks: false
       containers:
         - name: bridge
-          image: dev.local/neutron-bridge:0.1.0
+          image: dev.local/neutron-functions:0.2.0
+          imagePullPolicy: IfNotPresent
+          args:
+            - bridge
           env:
             - name: LEASE_NAMESPACE
               value: neutron-system
@@ -77,6 +82,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: neutron-bridge
@@ -93,6 +99,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-bridge
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow

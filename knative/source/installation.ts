@@ -1,7 +1,10 @@
+import { VERSION, VERSION_LABEL } from '#shared/version.ts';
 import { type FunctionName, functionNames } from '../../functions/index.ts';
-import manifest from '../../package.json' with { type: 'json' };
 
-/** A process of the operator. Each has an image, an account and roles of its own. */
+/** The name of the product, its image and its chart. */
+export const PRODUCT = 'neutron-functions';
+
+/** A process of the operator. Each has an account and roles of its own. */
 export type Component = FunctionName | 'bridge';
 
 export const components: Component[] = ['bridge', ...functionNames];
@@ -17,10 +20,12 @@ export interface Manifest {
 /** All that may differ between installations. */
 export interface Installation {
   namespace: string;
-  /** Every image's reference, with `{name}` for the component. */
+  /** The one image or, with `{name}` for the component, the pattern of an image for each. */
   image: string;
   /** Exceptions to `image`. */
   images: Partial<Record<Component, string>>;
+  /** Unset leaves it to Kubernetes. */
+  pullPolicy?: string;
   pullSecrets: string[];
   /** The namespaces to serve, with roles in those alone. Empty serves all. */
   watched: string[];
@@ -38,7 +43,7 @@ export interface Installation {
 export const defaultInstallation: Installation = {
   namespace: 'neutron-system',
   // Knative takes images of this host as they are on the node, and looks for no registry.
-  image: `dev.local/neutron-{name}:${manifest.version}`,
+  image: `dev.local/${PRODUCT}:${VERSION}`,
   images: {},
   pullSecrets: [],
   watched: [],
@@ -53,6 +58,18 @@ export function nameOf(component: string): string {
   return `neutron-${component}`;
 }
 
+/** The image that a component runs. */
+export function imageOf(component: Component, { image, images }: Installation): string {
+  return images[component] ?? image.replaceAll('{name}', component);
+}
+
+/** A component's pull policy. Unless one is given, Kubernetes always pulls only `latest`. */
+export function pullPolicyOf(component: Component, installation: Installation): string {
+  const lastPart = imageOf(component, installation).split('/').at(-1) ?? '';
+  const isLatest = /^[^:]*$|:latest(@|$)/.test(lastPart);
+  return installation.pullPolicy ?? (isLatest ? 'Always' : 'IfNotPresent');
+}
+
 /** What selects a component's pods. */
 export function selectorOf(component: string): Record<string, string> {
   return { 'app.kubernetes.io/name': nameOf(component) };
@@ -60,7 +77,11 @@ export function selectorOf(component: string): Record<string, string> {
 
 /** The labels of a component's objects and pods. */
 export function labelsOf(component: string): Record<string, string> {
-  return { ...selectorOf(component), 'app.kubernetes.io/part-of': manifest.name };
+  return {
+    ...selectorOf(component),
+    'app.kubernetes.io/part-of': PRODUCT,
+    [VERSION_LABEL]: VERSION,
+  };
 }
 
 /** The metadata of an object that has its component's name. */

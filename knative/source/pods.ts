@@ -1,11 +1,13 @@
 import { definitionOf } from '../../functions/index.ts';
 import {
   type Component,
+  imageOf,
   type Installation,
   labelsOf,
   type Manifest,
   metadataOf,
   nameOf,
+  pullPolicyOf,
   selectorOf,
 } from './installation.ts';
 import { environmentOf, PORT } from './settings.ts';
@@ -36,7 +38,10 @@ export function podSpec(component: Component, installation: Installation, more: 
   const { request, limit } = memoryOf(component);
   const container = {
     name: component,
-    image: installation.images[component] ?? installation.image.replaceAll('{name}', component),
+    image: imageOf(component, installation),
+    imagePullPolicy: pullPolicyOf(component, installation),
+    // The image that holds every bundle starts this one.
+    args: [component],
     env: environmentOf(component, installation),
     ...more,
     // CPU has no limit, which would slow the cold start.

@@ -1,6 +1,12 @@
 import { functionEnvironment, logEnvironment, parseEnvironment } from '#shared/runtime/settings.ts';
 import { bridgeEnvironment } from '../../triggers/settings.ts';
-import { type Component, type Installation, nameOf } from './installation.ts';
+import {
+  type Component,
+  imageOf,
+  type Installation,
+  nameOf,
+  pullPolicyOf,
+} from './installation.ts';
 
 /** The port of every container. */
 export const PORT = 8080;
@@ -39,7 +45,11 @@ export function environmentOf(
   installation: Installation,
 ): { name: string; value: string }[] {
   const read = variablesOf(component);
-  return Object.entries(allVariables(installation))
+  const own = {
+    OWN_IMAGE: imageOf(component, installation),
+    OWN_IMAGE_PULL_POLICY: pullPolicyOf(component, installation),
+  };
+  return Object.entries({ ...own, ...allVariables(installation) })
     .filter(([name]) => read.includes(name))
     .map(([name, value]) => ({ name, value: value.replaceAll('$', '$$$$') }));
 }

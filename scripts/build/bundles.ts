@@ -2,6 +2,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { functionNames } from '../../functions/index.ts';
+import { checkedOutCommit } from './commit.ts';
 import { inlineManifests } from './inline.ts';
 import { apiClasses, deferring, stubbing, workstationSupport } from './stubs.ts';
 
@@ -17,22 +18,26 @@ interface Bundle {
 const inPod = [stubbing([...apiClasses, ...workstationSupport]), deferring];
 
 /**
- * Started with `node`, a function's bundle serves itself. Loaded by `functions-framework`, it only
- * exports its target: that program has its own copy of the framework, and cannot see what was
- * registered with the copy in the bundle.
+ * Started with `node` or by the launcher, a function's bundle serves itself. Loaded by
+ * `functions-framework`, it only exports its target: that program has its own copy of the
+ * framework, and cannot see what was registered with the copy in the bundle.
  */
 function functionBundle(name: string): Bundle {
   const contents = `
     import './scripts/build/prelude.ts';
     import { getFunction } from '@google-cloud/functions-framework/testing';
     import fn from './functions/${name}/index.ts';
+    import { requireOwnName } from './scripts/build/own-name.ts';
     import { main } from './shared/runtime/serve/server.ts';
 
     const target = getFunction('${name}');
     export { target as '${name}' };
 
+    export const start = () => main(fn);
+
     if (require.main === module) {
-      main(fn);
+      requireOwnName('${name}');
+      start();
     }`;
   return {
     name,
@@ -41,12 +46,18 @@ function functionBundle(name: string): Bundle {
   };
 }
 
-const bundles: Bundle[] = [
+const bridgeEntry = `
+  import { requireOwnName } from './scripts/build/own-name.ts';
+
+  requireOwnName('bridge');
+  require('./triggers/main.ts');`;
+
+const programs: Bundle[] = [
   ...functionNames.map(functionBundle),
   {
     name: 'bridge',
     file: 'bridge.cjs',
-    options: { entryPoints: ['triggers/main.ts'], plugins: inPod },
+    options: { stdin: { contents: bridgeEntry, resolveDir: root }, plugins: inPod },
   },
   {
     name: 'kubectl-neutron',
@@ -54,6 +65,19 @@ const bundles: Bundle[] = [
     options: { entryPoints: ['cli/main.ts'], plugins: [stubbing(apiClasses), inlineManifests] },
   },
 ];
+
+const programFiles = Object.fromEntries(programs.map(({ name, file }) => [name, file]));
+
+const launcher: Bundle = {
+  name: 'launcher',
+  file: 'launcher.cjs',
+  options: {
+    entryPoints: ['scripts/build/launcher.ts'],
+    define: { BUNDLE_FILES: JSON.stringify(programFiles) },
+  },
+};
+
+const bundles = [...programs, launcher];
 
 /** Builds the bundles of these names, or all. Each is one file that needs nothing but Node. */
 export async function buildBundles(names: string[], folder = join(root, 'dist')): Promise<void> {
@@ -63,16 +87,18 @@ export async function buildBundles(names: string[], folder = join(root, 'dist'))
     throw new Error(`there is no bundle "${unknown}"; choose from ${known.join(', ')}`);
   }
   const chosen = bundles.filter(({ name }) => names.length === 0 || names.includes(name));
+  const commit = checkedOutCommit(root);
   const builds = chosen.map(async ({ file, options }) => {
-    const text = await compile(options);
+    const text = await compile(options, commit);
     await replaceFile(join(folder, file), text);
   });
   await Promise.all(builds);
 }
 
-async function compile(options: BuildOptions): Promise<string> {
+async function compile(options: BuildOptions, commit?: string): Promise<string> {
   const { outputFiles, warnings } = await build({
     ...options,
+    define: { ...options.define, BUILT_FROM_COMMIT: JSON.stringify(commit ?? null) },
     absWorkingDir: root,
     bundle: true,
     platform: 'node',

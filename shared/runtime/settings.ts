@@ -43,6 +43,16 @@ export const functionEnvironment = z.object({
     .enum(['Always', 'IfNotPresent', 'Never'])
     .optional()
     .describe('The pull policy of Neutron images whose resource sets none.'),
+  OWN_IMAGE: z
+    .string()
+    .optional()
+    .describe(
+      "The image of the Jobs that run the operator's own code. The manifests give each function its own image.",
+    ),
+  OWN_IMAGE_PULL_POLICY: z
+    .enum(['Always', 'IfNotPresent', 'Never'])
+    .optional()
+    .describe("The pull policy of those Jobs. The manifests give the function's own."),
   ABANDON_AFTER_SECONDS: z.coerce
     .number()
     .positive()
@@ -84,6 +94,9 @@ export interface Settings {
   operatorNamespace?: string;
   clusterDomain?: string;
   pullPolicy?: string;
+  /** The image that this function runs from. It holds `/app/ovn-job.cjs` too. */
+  ownImage?: string;
+  ownImagePullPolicy?: string;
   abandonAfterSeconds: number;
   probeDirectly: boolean;
   record?: boolean;
@@ -120,6 +133,8 @@ export function settingsFrom(env: NodeJS.ProcessEnv): Settings {
     operatorNamespace: parsed.OPERATOR_NAMESPACE,
     clusterDomain: parsed.CLUSTER_DOMAIN,
     pullPolicy: parsed.IMAGE_PULL_POLICY,
+    ownImage: parsed.OWN_IMAGE || undefined,
+    ownImagePullPolicy: parsed.OWN_IMAGE_PULL_POLICY,
     abandonAfterSeconds: parsed.ABANDON_AFTER_SECONDS,
     probeDirectly: parsed.HEALTH_PROBE ? parsed.HEALTH_PROBE === 'direct' : inPod,
     record: parsed.RECORD === 'true',

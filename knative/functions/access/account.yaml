@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-access
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -15,6 +16,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-access
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - apps
@@ -60,6 +62,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-access
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -77,6 +80,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-access
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -93,6 +97,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-access
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-access
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
     networking.knative.dev/visibility: cluster-local
 spec:
   template:
@@ -14,6 +15,7 @@ spec:
       labels:
         app.kubernetes.io/name: neutron-access
         app.kubernetes.io/part-of: neutron-functions
+        app.kubernetes.io/version: 0.2.0
       annotations:
         autoscaling.knative.dev/min-scale: "0"
         autoscaling.knative.dev/max-scale: "3"
@@ -24,8 +26,15 @@ spec:
       enableServiceLinks: false
       containers:
         - name: access
-          image: dev.local/neutron-access:0.1.0
+          image: dev.local/neutron-functions:0.2.0
+          imagePullPolicy: IfNotPresent
+          args:
+            - access
           env:
+            - name: OWN_IMAGE
+              value: dev.local/neutron-functions:0.2.0
+            - name: OWN_IMAGE_PULL_POLICY
+              value: IfNotPresent
             - name: OPERATOR_NAMESPACE
               value: neutron-system
           ports:

@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-gate
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 spec:
   podSelector:
     matchLabels:

@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-repair
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -15,6 +16,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-repair
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -102,6 +104,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-repair
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -119,6 +122,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-repair
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -135,6 +139,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-repair
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

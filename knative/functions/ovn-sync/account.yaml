@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-sync
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -15,6 +16,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-sync
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -91,6 +93,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-sync
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -108,6 +111,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-sync
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -124,6 +128,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-ovn-sync
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

@@ -7,6 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-workloads
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -15,6 +16,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-workloads
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -113,6 +115,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-workloads
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -130,6 +133,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-workloads
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -146,6 +150,7 @@ metadata:
   labels:
     app.kubernetes.io/name: neutron-workloads
     app.kubernetes.io/part-of: neutron-functions
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
