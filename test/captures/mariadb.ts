@@ -40,6 +40,8 @@ const QUICK = [
   '--innodb-stats-persistent=0',
   '--innodb-use-native-aio=0',
   '--innodb-log-file-size=32M',
+  // For a grown capture. Memory is taken only as it is used.
+  '--innodb-buffer-pool-size=1G',
   '--debug-no-sync',
   '--skip-name-resolve',
 ];
