@@ -5,7 +5,7 @@ import type { KubeObject } from '#shared/kube/object.ts';
 import { type ApplyFlags, LAST_APPLIED, mergedByKubectl, previewApply } from './apply.ts';
 import { lacksNamespace } from './dry-run.ts';
 import type { Manifest, Placed } from './manifests.ts';
-import { admissionProblems, UNCHECKED_ON_NEUTRON } from './offline/admission.ts';
+import { admissionProblems, uncheckedOnNeutron } from './offline/admission.ts';
 import type { Preview } from './preview.ts';
 import { isTheUsers } from './rehearsal.ts';
 import type { At } from './stand-ins.ts';
@@ -80,7 +80,7 @@ export function judgeWithoutServer(manifest: Placed, live?: KubeObject, last?: M
     live,
     object: mergedByKubectl(manifest, live, last),
     admission: { allowed: true, warnings: [] },
-    unchecked: isNeutron ? UNCHECKED_ON_NEUTRON : [],
+    unchecked: isNeutron ? uncheckedOnNeutron(manifest, live) : [],
   };
 }
 

@@ -650,3 +650,128 @@ spec:
   policyName: neutronmetadataagents-annotation-warnings.neutron.openstack.c5c3.io
   validationActions:
     - Warn
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: neutronmetadataagents-status.neutron.openstack.c5c3.io
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - neutron.openstack.c5c3.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - neutronmetadataagents/status
+  failurePolicy: Fail
+  matchConditions:
+    - name: is-function
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+  variables:
+    - name: writer
+      expression: request.userInfo.username.split(':')[3].substring(8)
+    - name: fields
+      expression: |-
+        {"teardown": ["finalizer"],
+         "installedImage": ["metadata-agent"],
+         "desiredNumberScheduled": ["metadata-agent"],
+         "numberReady": ["metadata-agent"]}
+    - name: conditions
+      expression: |-
+        {"ChassisReady": ["metadata-agent","finalizer"],
+         "SecretsReady": ["metadata-agent"],
+         "DaemonSetReady": ["metadata-agent"],
+         "VPAReady": ["metadata-agent"],
+         "ExtraConfigHealthy": ["metadata-agent"],
+         "Suspended": ["metadata-agent"]}
+    - name: wanted
+      expression: dyn(object).?status.orValue({})
+    - name: stored
+      expression: dyn(oldObject).?status.orValue({})
+    - name: wanted_conditions
+      expression: variables.wanted.?conditions.orValue([])
+    - name: stored_conditions
+      expression: variables.stored.?conditions.orValue([])
+    - name: touched
+      expression: |-
+        (variables.wanted_conditions.filter(each, !(each in variables.stored_conditions)) +
+         variables.stored_conditions.filter(each, !(each in variables.wanted_conditions)))
+        .map(each, each.type)
+    - name: breaches
+      expression: |-
+        variables.fields.filter(key, !(variables.writer in variables.fields[key]) &&
+          variables.wanted[?key] != variables.stored[?key])
+        .map(key, 'status.' + key + ', which ' + variables.fields[key][0] + ' owns') +
+        variables.conditions.filter(key, !(variables.writer in variables.conditions[key]) &&
+          key in variables.touched &&
+          variables.wanted_conditions.filter(each, each.type == key).map(each, [each.?status, each.?reason, each.?message, each.?observedGeneration, each.?lastTransitionTime]) !=
+          variables.stored_conditions.filter(each, each.type == key).map(each, [each.?status, each.?reason, each.?message, each.?observedGeneration, each.?lastTransitionTime]))
+        .map(key, 'the condition ' + key + ', which ' + variables.conditions[key][0] + ' owns')
+  validations:
+    - expression: size(variables.breaches) == 0
+      reason: Forbidden
+      messageExpression: "'the function ' + variables.writer + ' may not change ' + variables.breaches.join('; ')"
+      message: a function may change only what it owns
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: neutronmetadataagents-status.neutron.openstack.c5c3.io
+spec:
+  policyName: neutronmetadataagents-status.neutron.openstack.c5c3.io
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: neutronmetadataagents-functions.neutron.openstack.c5c3.io
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - neutron.openstack.c5c3.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - neutronmetadataagents
+  failurePolicy: Fail
+  matchConditions:
+    - name: is-function
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+  variables:
+    - name: writer
+      expression: request.userInfo.username.split(':')[3].substring(8)
+    - name: annotations
+      expression: |-
+        {"neutron.openstack.c5c3.io/abandon-remote-children": [],
+         "neutron.openstack.c5c3.io/record": []}
+    - name: breaches
+      expression: |-
+        (dyn(object).?spec == dyn(oldObject).?spec ? [] : ['spec']) +
+        (dyn(object).?metadata.?ownerReferences == dyn(oldObject).?metadata.?ownerReferences ? [] : ['metadata.ownerReferences']) +
+        variables.annotations.filter(key, !(variables.writer in variables.annotations[key]) &&
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+        .map(key, 'the annotation ' + key)
+  validations:
+    - expression: |-
+        size(variables.breaches) == 0 ||
+        authorizer.group('neutron.openstack.c5c3.io').resource('neutrons').namespace(request.namespace).check('create').allowed() ||
+        !authorizer.group('neutron.openstack.c5c3.io').resource('neutronmetadataagents').subresource('status').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      messageExpression: "'the function ' + variables.writer + ' may not change ' + variables.breaches.join('; ')"
+      message: a function may change only what it owns
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: neutronmetadataagents-functions.neutron.openstack.c5c3.io
+spec:
+  policyName: neutronmetadataagents-functions.neutron.openstack.c5c3.io
+  validationActions:
+    - Deny

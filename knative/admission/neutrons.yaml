@@ -1060,3 +1060,211 @@ spec:
   policyName: neutrons-protection.neutron.openstack.c5c3.io
   validationActions:
     - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: neutrons-references.neutron.openstack.c5c3.io
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - neutron.openstack.c5c3.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - neutrons
+  failurePolicy: Fail
+  matchConditions:
+    - name: central-is-elsewhere
+      expression: "!(object.?spec.?ovn.?centralRef.?namespace.orValue('') in ['', request.namespace])"
+    - name: central-is-new-or-changed
+      expression: oldObject == null || object.?spec.?ovn.?centralRef != oldObject.?spec.?ovn.?centralRef
+  variables:
+    - name: elsewhere
+      expression: object.?spec.?ovn.?centralRef.?namespace.orValue('')
+  validations:
+    - expression: authorizer.group('').resource('secrets').namespace(variables.elsewhere).check('get').allowed()
+      reason: Forbidden
+      messageExpression: "'spec.ovn.centralRef: the Neutron would get the client certificate of an OVNCentral in another namespace, and ' + request.userInfo.username + ' may not get Secrets in ' + variables.elsewhere + '. Ask for that right, or let someone who has it set this field'"
+      message: "spec.ovn.centralRef: the Neutron would get the client certificate of an OVNCentral in another namespace, where you may not get Secrets"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: neutrons-references.neutron.openstack.c5c3.io
+spec:
+  policyName: neutrons-references.neutron.openstack.c5c3.io
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: neutrons-status.neutron.openstack.c5c3.io
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - neutron.openstack.c5c3.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - neutrons/status
+  failurePolicy: Fail
+  matchConditions:
+    - name: is-function
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+  variables:
+    - name: writer
+      expression: request.userInfo.username.split(':')[3].substring(8)
+    - name: fields
+      expression: |-
+        {"teardown": ["finalizer"],
+         "config": ["config"],
+         "digests": ["config"],
+         "admission": ["gate"],
+         "upgradePhase": ["upgrade"],
+         "targetRelease": ["upgrade"],
+         "installedRelease": ["upgrade"],
+         "installedImage": ["upgrade"],
+         "serving": ["upgrade"],
+         "migration": ["upgrade"],
+         "synced": ["upgrade"],
+         "upgrade": ["upgrade"],
+         "expanded": ["upgrade"],
+         "upgradeHistory": ["upgrade"],
+         "rolledBack": ["upgrade"],
+         "stopped": ["upgrade"],
+         "unchecked": ["upgrade"],
+         "usedConfirmation": ["upgrade"],
+         "unconfirmedDatabase": ["upgrade"],
+         "digestSalt": ["upgrade"],
+         "endpoint": ["workloads"],
+         "credentialsInUse": ["workloads"],
+         "announcedSyncFailures": ["ovn-sync"],
+         "drift": ["ovn-sync"],
+         "ovnCheck": ["ovn-sync"],
+         "hold": ["ovn-repair","ovn-sync"]}
+    - name: conditions
+      expression: |-
+        {"SecretsReady": ["config","finalizer"],
+         "OVNEndpointsReady": ["config"],
+         "ConfigCurrent": ["config"],
+         "ExtraConfigHealthy": ["config"],
+         "Suspended": ["config"],
+         "DatabaseReady": ["upgrade"],
+         "SchemaMatchesRelease": ["upgrade"],
+         "DatabaseConfirmed": ["upgrade"],
+         "DeploymentReady": ["workloads"],
+         "WorkersReady": ["workloads"],
+         "CredentialsCurrent": ["workloads"],
+         "APICheckPassing": ["workloads"],
+         "HPAReady": ["workloads"],
+         "VPAReady": ["workloads"],
+         "HTTPRouteReady": ["access"],
+         "NetworkPolicyReady": ["access"],
+         "NeutronAPIReady": ["access"],
+         "OVNDBSyncReady": ["ovn-sync"],
+         "OVNInSync": ["ovn-sync"]}
+    - name: wanted
+      expression: dyn(object).?status.orValue({})
+    - name: stored
+      expression: dyn(oldObject).?status.orValue({})
+    - name: wanted_conditions
+      expression: variables.wanted.?conditions.orValue([])
+    - name: stored_conditions
+      expression: variables.stored.?conditions.orValue([])
+    - name: touched
+      expression: |-
+        (variables.wanted_conditions.filter(each, !(each in variables.stored_conditions)) +
+         variables.stored_conditions.filter(each, !(each in variables.wanted_conditions)))
+        .map(each, each.type)
+    - name: breaches
+      expression: |-
+        variables.fields.filter(key, !(variables.writer in variables.fields[key]) &&
+          variables.wanted[?key] != variables.stored[?key])
+        .map(key, 'status.' + key + ', which ' + variables.fields[key][0] + ' owns') +
+        variables.conditions.filter(key, !(variables.writer in variables.conditions[key]) &&
+          key in variables.touched &&
+          variables.wanted_conditions.filter(each, each.type == key).map(each, [each.?status, each.?reason, each.?message, each.?observedGeneration, each.?lastTransitionTime]) !=
+          variables.stored_conditions.filter(each, each.type == key).map(each, [each.?status, each.?reason, each.?message, each.?observedGeneration, each.?lastTransitionTime]))
+        .map(key, 'the condition ' + key + ', which ' + variables.conditions[key][0] + ' owns')
+  validations:
+    - expression: size(variables.breaches) == 0
+      reason: Forbidden
+      messageExpression: "'the function ' + variables.writer + ' may not change ' + variables.breaches.join('; ')"
+      message: a function may change only what it owns
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: neutrons-status.neutron.openstack.c5c3.io
+spec:
+  policyName: neutrons-status.neutron.openstack.c5c3.io
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: neutrons-functions.neutron.openstack.c5c3.io
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - neutron.openstack.c5c3.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - neutrons
+  failurePolicy: Fail
+  matchConditions:
+    - name: is-function
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+  variables:
+    - name: writer
+      expression: request.userInfo.username.split(':')[3].substring(8)
+    - name: annotations
+      expression: |-
+        {"neutron.openstack.c5c3.io/protect": [],
+         "neutron.openstack.c5c3.io/retain-database": [],
+         "neutron.openstack.c5c3.io/abandon-remote-children": [],
+         "neutron.openstack.c5c3.io/confirm-database": [],
+         "neutron.openstack.c5c3.io/confirm-abort": [],
+         "neutron.openstack.c5c3.io/promote": [],
+         "neutron.openstack.c5c3.io/rerun-job": [],
+         "neutron.openstack.c5c3.io/record": [],
+         "neutron.openstack.c5c3.io/ovn-check": [],
+         "neutron.openstack.c5c3.io/restore-record": ["upgrade"]}
+    - name: breaches
+      expression: |-
+        (dyn(object).?spec == dyn(oldObject).?spec ? [] : ['spec']) +
+        (dyn(object).?metadata.?ownerReferences == dyn(oldObject).?metadata.?ownerReferences ? [] : ['metadata.ownerReferences']) +
+        variables.annotations.filter(key, !(variables.writer in variables.annotations[key]) &&
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+        .map(key, 'the annotation ' + key)
+  validations:
+    - expression: |-
+        size(variables.breaches) == 0 ||
+        authorizer.group('neutron.openstack.c5c3.io').resource('neutrons').namespace(request.namespace).check('create').allowed() ||
+        !authorizer.group('neutron.openstack.c5c3.io').resource('neutrons').subresource('status').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      messageExpression: "'the function ' + variables.writer + ' may not change ' + variables.breaches.join('; ')"
+      message: a function may change only what it owns
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: neutrons-functions.neutron.openstack.c5c3.io
+spec:
+  policyName: neutrons-functions.neutron.openstack.c5c3.io
+  validationActions:
+    - Deny

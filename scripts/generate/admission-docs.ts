@@ -17,13 +17,15 @@ fields are in [api.md](api.md).
 
 - The CRD's rules run first, then the policy's. Each lists all its violations at once.
 - The rules on \`spec\` let an update pass that leaves \`spec\` as it is, and those on [annotations](#annotations) one that
-  keeps their values. Status writes always pass. So a finalizer can be removed from an object that was stored before a
+  keeps their values. They never look at a status write. So a finalizer can be removed from an object that was stored before a
   rule existed. Only [protection](#protection) refuses a delete.
 - Names are checked on create only, and the oldest release on create and when the release changes. A stored number that
   is out of range, or a stored value that breaks a rule marked ‡, passes for as long as it is not changed.
 - The functions apply the rules marked ✓ again, and report a violation in a condition. They do not depend on the
   policies to keep a bad value out of a config file.
-- Admission looks nothing up. A missing Secret or PriorityClass, a downgrade and a skipped release are admitted, and
+- Further policies ask who writes. They check [an OVNCentral in another namespace](security.md#references-that-leave-the-namespace),
+  and keep [each function to what it owns](security.md#what-a-function-may-write).
+- Admission looks no object up. A missing Secret or PriorityClass, a downgrade and a skipped release are admitted, and
   show in a condition.`;
 
 const annotationsIntro = `## Annotations

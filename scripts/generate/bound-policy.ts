@@ -12,8 +12,10 @@ interface Policy {
   /** Follows the kind's plural in the name. */
   suffix: string;
   action: 'Deny' | 'Warn';
-  /** Creates and updates, if unset. The status subresource never matches. */
+  /** Creates and updates, if unset. */
   operations?: string[];
+  /** Unset matches the object itself, and no write to its status. */
+  subresource?: 'status';
   matchConditions: Variable[];
   variables?: Variable[];
   validations: object[];
@@ -21,11 +23,12 @@ interface Policy {
 
 /** A policy on one kind, and its binding. One that only warns never stands in the way. */
 export function boundPolicy({ plural }: CustomKind, policy: Policy): object[] {
-  const { suffix, action, operations = ['CREATE', 'UPDATE'], ...checks } = policy;
+  const { suffix, action, operations = ['CREATE', 'UPDATE'], subresource, ...checks } = policy;
   const apiVersion = 'admissionregistration.k8s.io/v1';
   const name = `${plural}${suffix}.${GROUP}`;
+  const resource = subresource ? `${plural}/${subresource}` : plural;
   const resourceRules = [
-    { apiGroups: [GROUP], apiVersions: [VERSION], operations, resources: [plural] },
+    { apiGroups: [GROUP], apiVersions: [VERSION], operations, resources: [resource] },
   ];
   const failurePolicy = action === 'Deny' ? 'Fail' : 'Ignore';
   return [

@@ -4,6 +4,8 @@ import { annotationPolicies } from './annotation-policies.ts';
 import { boundPolicy, cut, noneOf, type Variable } from './bound-policy.ts';
 import { customKinds, type CustomKind } from './custom-kinds.ts';
 import { withKustomization, yamlFile, type GeneratedFile } from './files.ts';
+import { functionPolicies } from './function-policies.ts';
+import { referencePolicy } from './reference-policy.ts';
 
 function optionalField(path: string, root = 'object'): string {
   return `${root}.?${path.replaceAll('.', '.?')}`;
@@ -100,6 +102,8 @@ export function policyFiles(): GeneratedFile[] {
     yamlFile(`${folder}/${custom.plural}.yaml`, [
       ...specPolicies(custom),
       ...annotationPolicies(custom),
+      ...referencePolicy(custom),
+      ...functionPolicies(custom),
     ]),
   );
   return withKustomization(folder, manifests);

@@ -25,7 +25,7 @@ export const installation: Installation = {
 };
 
 /** One by one, because kubectl would take longer for its discovery than for these. */
-async function applyAll({ kube }: Cluster, manifests: Manifest[]): Promise<void> {
+export async function applyAll({ kube }: Cluster, manifests: Manifest[]): Promise<void> {
   for (const manifest of manifests) {
     const { apiVersion, kind, metadata } = manifest;
     const type = {

@@ -416,5 +416,5 @@ test("Kubernetes' type check of the policies finds nothing", async () => {
       items.map(({ status }) => status.typeChecking)
     );
   });
-  expect(statuses).toEqual(Array.from({ length: 11 }, () => ({})));
+  expect(statuses).toEqual(Array.from({ length: 18 }, () => ({})));
 });

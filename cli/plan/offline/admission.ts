@@ -7,15 +7,15 @@ import { MAX_NEUTRON_NAME, OLDEST_RELEASE, SERVICE_NAME } from '#shared/api/rule
 import { specProblems, specRules } from '#shared/api/rules/index.ts';
 import { dnsName, textMap } from '#shared/api/spec/fields.ts';
 import { type NeutronSpec, neutronSpec } from '#shared/api/spec/neutron.ts';
-import type { KubeObject } from '#shared/kube/object.ts';
+import { type KubeObject, valueAt } from '#shared/kube/object.ts';
 import { describeIssues } from '#shared/runtime/settings.ts';
 import { patched } from '../dry-run.ts';
-import type { Manifest } from '../manifests.ts';
+import type { Manifest, Placed } from '../manifests.ts';
 import { unknownOptions } from './option-names.ts';
 import { unknownFields } from './unknown-fields.ts';
 
 /** The checks that are left to the API server. */
-export const UNCHECKED_ON_NEUTRON = [
+const UNCHECKED_ON_NEUTRON = [
   "the names and values of the operator's annotations, and the form of labels",
   "admission's warnings, such as that of a deprecated option",
 ];
@@ -66,6 +66,20 @@ export function admissionProblems({ name, body }: Manifest, live?: KubeObject): 
   }
   const edit = { name, spec: parsed.data.spec, old: neutronSpec.safeParse(live?.spec).data };
   return [...unknown, ...refusalsOf(edit), ...brokenRules(edit), ...ofOptions(edit)];
+}
+
+/** What only the API server can check on this Neutron. */
+export function uncheckedOnNeutron({ namespace, body }: Placed, live?: KubeObject): string[] {
+  const central = valueAt(body, 'spec', 'ovn', 'centralRef');
+  const elsewhere = valueAt(central, 'namespace');
+  const isElsewhere = typeof elsewhere === 'string' && ![namespace, ''].includes(elsewhere);
+  if (!isElsewhere || sameValue(central, valueAt(live, 'spec', 'ovn', 'centralRef'))) {
+    return UNCHECKED_ON_NEUTRON;
+  }
+  return [
+    ...UNCHECKED_ON_NEUTRON,
+    `whether whoever applies the file may get Secrets in ${elsewhere}, which spec.ovn.centralRef needs`,
+  ];
 }
 
 /**

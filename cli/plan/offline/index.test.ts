@@ -231,3 +231,13 @@ test("a plugin's section and a stored host name pass without a cluster", async (
   const { admission } = await first(neutron({ gateway }), neutron({ gateway, ...plugin }));
   expect(admission.allowed).toBe(true);
 });
+
+test('an OVNCentral in another namespace passes, and the right to name it is left unchecked', async () => {
+  const borrowing = (more) => neutron({ ovn: { centralRef: { namespace: 'ovn' } }, ...more });
+  const right = expect.stringContaining('may get Secrets in ovn');
+  const added = await change([], borrowing());
+  expect(added.neutrons).toMatchObject([{ admission: { allowed: true } }]);
+  expect(added.unchecked).toContainEqual(right);
+  const kept = await change(borrowing(), borrowing({ region: 'Two' }));
+  expect(kept.unchecked).not.toContainEqual(right);
+});
