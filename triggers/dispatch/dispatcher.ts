@@ -74,7 +74,9 @@ export class Dispatcher {
     this.#subjects.set(resource.uid, subject);
   }
 
-  /** Says which functions a resource does not use. One that it has used stays awake, to clean up. */
+  /**
+   * Says which functions a resource does not use. One that it has used stays awake, to clean up.
+   */
   noteUnused(uid: string, unused: FunctionName[]): void {
     for (const task of this.#subjects.get(uid)?.tasks ?? []) {
       task.dormant = task.dormant !== false && unused.includes(task.name);

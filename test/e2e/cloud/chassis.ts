@@ -87,3 +87,14 @@ export async function startForwardingChassis(): Promise<void> {
     },
   );
 }
+
+/** Registers a chassis that runs nothing, on which Neutron can schedule routers' gateways. */
+export async function addGatewayChassis(physicalNetworks: string[]): Promise<void> {
+  const mappings = physicalNetworks.map((name) => `${name}:br-${name}`).join();
+  await run('ovn-sbctl', [
+    ...'--may-exist chassis-add gateway geneve 127.0.0.1 -- set Chassis gateway'.split(' '),
+    'hostname=gateway',
+    'other_config:ovn-cms-options=enable-chassis-as-gw',
+    `other_config:ovn-bridge-mappings="${mappings}"`,
+  ]);
+}

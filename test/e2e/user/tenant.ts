@@ -54,7 +54,10 @@ async function populate(client: OpenStack): Promise<void> {
   await client.id('security group rule create web --protocol tcp --dst-port 443');
   for (const [at, name] of ['front', 'back'].entries()) {
     await client.id(`network create ${name}`);
-    await client.id(`subnet create ${name} --network ${name} --subnet-range 192.168.${at}.0/24`);
+    // Neutron picks addresses at random, and the instances' own lie below the pool.
+    const range = `--subnet-range 192.168.${at}.0/24`;
+    const pool = `--allocation-pool start=192.168.${at}.100,end=192.168.${at}.254`;
+    await client.id(`subnet create ${name} --network ${name} ${range} ${pool}`);
     await client.run(`router add subnet gateway ${name}`);
     await client.id(`port create ${name} --network ${name} --security-group web`);
     // A subnet leaves its network's revision behind in OVN, which the maintenance worker would mend
