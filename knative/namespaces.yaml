@@ -10,3 +10,6 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: c5c3-clusters
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false

@@ -1,16 +1,25 @@
 // `manifests` prints the installation. parse-flags.ts checks the flags and makes an installation of
-// them, knative/source/ gives its objects, and print.ts writes those as YAML.
-import { type Command, Option } from 'commander';
+// them and of the file that read-values.ts reads, knative/source/ gives its objects, and print.ts
+// writes those as YAML.
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { examples } from '../flags.ts';
 import type { ManifestFlags } from './parse-flags.ts';
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function once(value: string, earlier?: string): string {
+  if (earlier !== undefined) {
+    throw new InvalidArgumentError('Give one file.');
+  }
+  return value;
+}
 
 const EXAMPLES = examples(
   [
     'Install',
     'manifests --image registry.example/neutron-functions:1 | kubectl apply --server-side -f -',
   ],
+  ['Print what the Helm chart would install', 'manifests --values values.yaml'],
   ['Serve one namespace, without Knative', 'manifests --watch openstack --no-knative'],
   [
     'Remove the operator, and keep every Neutron',
@@ -29,7 +38,12 @@ export function addManifests(parent: Command): void {
     .summary('print the installation as YAML')
     .description(
       'Print the installation, for `kubectl apply --server-side -f -`. It needs no cluster. ' +
-        "-n is the operator's namespace (default: neutron-system). Flags that take a value may be repeated.",
+        "-n is the operator's namespace (default: neutron-system). Flags that take a list may be repeated.",
+    )
+    .option(
+      '--values <file>',
+      "the Helm chart's values, with its defaults; other flags go over them",
+      once,
     )
     .option(
       '--image <image>',
@@ -59,6 +73,7 @@ export function addManifests(parent: Command): void {
       repeated,
     )
     .option('--set <NAME=VALUE>', 'a setting, for the components that read it', repeated)
+    .option('--require-token', "have the functions answer only calls with the bridge's token")
     .option(
       '--monitoring',
       "add the ServiceMonitor, alerts and dashboard, with the bridge; needs the Prometheus Operator's CRDs",
@@ -87,8 +102,10 @@ export function addManifests(parent: Command): void {
 async function printManifests(flags: ManifestFlags): Promise<void> {
   const { manifests, toYaml } = await import('./print.ts');
   const { splitNotes } = await import('./split-notes.ts');
-  process.stdout.write(toYaml(manifests(flags)));
-  for (const note of splitNotes(flags)) {
+  const { readValues } = await import('./read-values.ts');
+  const values = flags.values === undefined ? undefined : await readValues(flags.values);
+  process.stdout.write(toYaml(manifests(flags, values)));
+  for (const note of splitNotes(flags, values)) {
     process.stderr.write(`${note}\n`);
   }
 }

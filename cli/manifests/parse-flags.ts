@@ -1,12 +1,15 @@
 import { DNS_LABEL } from '#shared/api/names.ts';
+import { installationFrom, partsFrom } from '../../knative/source/from-values.ts';
 import type { Parts } from '../../knative/source/index.ts';
 import {
   type Component,
   components,
   defaultInstallation,
   type Installation,
+  runbookBaseOf,
 } from '../../knative/source/installation.ts';
 import { checkSettings, effectiveSettings } from '../../knative/source/settings.ts';
+import type { Values } from '../../knative/source/values.ts';
 
 /** The flags of `manifests`, as they were given. */
 export interface ManifestFlags {
@@ -20,12 +23,16 @@ export interface ManifestFlags {
   knativeNamespace?: string[];
   monitoring?: boolean;
   planRole?: boolean;
+  requireToken?: boolean;
   runbookUrl?: string;
   targetRole?: boolean;
+  values?: string;
   knative: boolean;
   crds: boolean;
   namespaces: boolean;
 }
+
+const defaultParts: Parts = { namespaces: true, crds: true, components, monitoring: false };
 
 /** A flag may be repeated, or list its values with commas. */
 function listed(values: string[]): string[] {
@@ -47,7 +54,7 @@ function componentNamed(flag: string, name: string): Component {
   return component;
 }
 
-function settingsOf(assignments: string[]): Record<string, string> {
+function settingsOf(assignments: string[] = []): Record<string, string> {
   const entries = assignments.map((assignment): [string, string] => {
     const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
     if (!name) {
@@ -69,9 +76,9 @@ function parseImage(value: string): { name?: string; reference: string } {
   return { name, reference };
 }
 
-function imagesOf(values: string[]): Pick<Installation, 'image' | 'images'> {
-  let { image } = defaultInstallation;
-  const images: Installation['images'] = {};
+function imagesOf(values: string[], base: Installation): Pick<Installation, 'image' | 'images'> {
+  let { image } = base;
+  const images = { ...base.images };
   for (const value of values) {
     const { name, reference } = parseImage(value);
     if (name) {
@@ -83,24 +90,31 @@ function imagesOf(values: string[]): Pick<Installation, 'image' | 'images'> {
   return { image, images };
 }
 
-function partsOf({ only, namespaces, crds, monitoring = false }: ManifestFlags): Parts {
-  if (!only) {
-    return { namespaces, crds, components, monitoring };
+function partsOf(flags: ManifestFlags, values?: Values): Parts {
+  const base = values ? partsFrom(values) : defaultParts;
+  const parts = {
+    ...base,
+    namespaces: base.namespaces && flags.namespaces,
+    crds: base.crds && flags.crds,
+    monitoring: flags.monitoring ?? base.monitoring,
+  };
+  const only = flags.only ? listed(flags.only) : [...new Set(values?.only)];
+  if (only.length === 0) {
+    return parts;
   }
-  const chosen = listed(only).map((name) => componentNamed('--only', name));
+  const chosen = only.map((name) => componentNamed('--only', name));
   return {
     namespaces: false,
     crds: false,
     components: chosen,
-    // Monitoring goes with the bridge, so that removing a function leaves it.
-    monitoring: monitoring && chosen.includes('bridge'),
+    // Monitoring and the account for previews go with the bridge, so that removing a function
+    // leaves them.
+    monitoring: parts.monitoring && chosen.includes('bridge'),
+    planRole: parts.planRole && chosen.includes('bridge'),
   };
 }
 
-function runbookBaseOf({ runbookUrl, monitoring }: ManifestFlags): string {
-  if (runbookUrl === undefined) {
-    return defaultInstallation.runbookBase;
-  }
+function checkedRunbookBase(runbookUrl: string, monitoring?: boolean): string {
   if (!monitoring) {
     throw new Error('--runbook-url: it is for the alerts, so add --monitoring');
   }
@@ -108,35 +122,51 @@ function runbookBaseOf({ runbookUrl, monitoring }: ManifestFlags): string {
   if (!url || url.href !== url.origin + url.pathname) {
     throw new Error('--runbook-url: expected an http or https address with no user, "?" or "#"');
   }
-  // The address of the page itself means the same.
-  const root = url.pathname.replace(/(\/docs\/runbook\.md|\/)$/, '');
-  return `${url.origin}${root}/`;
+  return runbookBaseOf(url.href);
 }
 
-function installationOf(flags: ManifestFlags): Installation {
+function namespacesIn(flag: string, values: string[]): string[] {
+  return listed(values).map((name) => namespaceName(flag, name));
+}
+
+/** The installation of the values, or the default one, with each flag that is given over it. */
+function installationOf(flags: ManifestFlags, values?: Values): Installation {
+  const namespace = namespaceName('--namespace', flags.namespace ?? defaultInstallation.namespace);
+  const base = values ? installationFrom(values, namespace) : defaultInstallation;
   const {
-    namespace = defaultInstallation.namespace,
-    knativeNamespace = defaultInstallation.knativeNamespaces,
+    image = [],
+    pullPolicy = base.pullPolicy,
+    pullSecret = base.pullSecrets,
+    watch = base.watched,
+    knativeNamespace = base.knativeNamespaces,
+    requireToken = base.requireToken,
   } = flags;
   return {
-    namespace: namespaceName('--namespace', namespace),
-    ...imagesOf(flags.image ?? []),
-    pullPolicy: flags.pullPolicy,
-    pullSecrets: listed(flags.pullSecret ?? []),
-    watched: listed(flags.watch ?? []).map((name) => namespaceName('--watch', name)),
-    knative: flags.knative,
-    knativeNamespaces: listed(knativeNamespace).map((name) =>
-      namespaceName('--knative-namespace', name),
-    ),
-    settings: settingsOf(flags.set ?? []),
-    runbookBase: runbookBaseOf(flags),
+    ...base,
+    namespace,
+    ...imagesOf(image, base),
+    pullPolicy,
+    pullSecrets: listed(pullSecret),
+    watched: namespacesIn('--watch', watch),
+    knative: base.knative && flags.knative,
+    knativeNamespaces: namespacesIn('--knative-namespace', knativeNamespace),
+    requireToken,
+    settings: { ...base.settings, ...settingsOf(flags.set) },
   };
 }
 
-/** Checks the flags, and names the one that is wrong. */
-export function parseFlags(flags: ManifestFlags): { installation: Installation; parts: Parts } {
-  const parts = partsOf(flags);
-  const installation = installationOf(flags);
+/** Checks the flags, and names the one that is wrong. `values` are those of `--values`. */
+export function parseFlags(
+  flags: ManifestFlags,
+  values?: Values,
+): { installation: Installation; parts: Parts } {
+  const parts = partsOf(flags, values);
+  const installation = installationOf(flags, values);
+  if (flags.runbookUrl !== undefined) {
+    const monitored = flags.monitoring ?? values?.monitoring.enabled;
+    const runbookBase = checkedRunbookBase(flags.runbookUrl, monitored);
+    installation.monitoring = { ...installation.monitoring, runbookBase };
+  }
   checkSettings(installation);
   const { clustersNamespace } = effectiveSettings(installation);
   if (clustersNamespace) {

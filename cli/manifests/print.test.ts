@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { TOKEN_AUDIENCE } from '#shared/protocol/token.ts';
 import { VERSION, VERSION_LABEL } from '#shared/version.ts';
+import { functionNames } from '../../functions/index.ts';
 import { components } from '../../knative/source/installation.ts';
 import { manifests } from './print.ts';
 
@@ -40,6 +42,7 @@ test('images, the namespace and settings reach the components that they are for'
     image: 'registry.test:5000/neutron/bridge:7',
     FUNCTION_URL: 'http://neutron-{function}.net.svc',
     LEASE_NAMESPACE: 'net',
+    TOKEN_FILE: '/var/run/secrets/neutron-functions/token',
     CONCURRENCY: '4',
     K_SINK: 'http://sink.test/?a=$$(B)',
   });
@@ -110,6 +113,21 @@ test.each([
   const rules = spec.groups.flatMap((group) => group.rules);
   expect(rules.map(({ annotations }) => annotations.runbook_url)).toEqual(
     rules.map(({ alert }) => `${base}docs/runbook.md#${alert.toLowerCase()}`),
+  );
+});
+
+test('the bridge always has its token, and --require-token makes each function demand it', () => {
+  const { spec } = print({ only: ['bridge'] }).find(({ kind }) => kind === 'Deployment');
+  const { volumes, containers: bridges } = spec.template.spec;
+  const { audience, path } = volumes[0].projected.sources[0].serviceAccountToken;
+  expect(audience).toBe(TOKEN_AUDIENCE);
+  expect(containers({}).bridge.TOKEN_FILE).toBe(`${bridges[0].volumeMounts[0].mountPath}/${path}`);
+
+  const callers = (flags) =>
+    Object.values(containers(flags)).flatMap((env) => env.ALLOWED_CALLERS ?? []);
+  expect(callers({})).toEqual([]);
+  expect(callers({ requireToken: true, namespace: 'net' })).toEqual(
+    functionNames.map(() => 'system:serviceaccount:net:neutron-bridge'),
   );
 });
 

@@ -20,13 +20,6 @@ spec:
         app.kubernetes.io/part-of: neutron-functions
         app.kubernetes.io/version: 0.2.0
     spec:
-      topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: neutron-bridge
       serviceAccountName: neutron-bridge
       enableServiceLinks: false
       containers:
@@ -40,6 +33,8 @@ spec:
               value: neutron-system
             - name: FUNCTION_URL
               value: http://neutron-{function}.neutron-system.svc
+            - name: TOKEN_FILE
+              value: /var/run/secrets/neutron-functions/token
           ports:
             - name: metrics
               containerPort: 8080
@@ -73,6 +68,25 @@ spec:
                 - ALL
             seccompProfile:
               type: RuntimeDefault
+          volumeMounts:
+            - name: token
+              mountPath: /var/run/secrets/neutron-functions
+              readOnly: true
+      volumes:
+        - name: token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  audience: neutron-functions
+                  expirationSeconds: 3600
+                  path: token
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: neutron-bridge
 ---
 apiVersion: v1
 kind: Service

@@ -15,22 +15,32 @@ export function apiObjects(): Manifest[] {
 }
 
 /** What knative/monitoring/kustomization.yaml yields, in the installation's namespace. */
-export function monitoringObjects({ namespace, runbookBase }: Installation): Manifest[] {
+export function monitoringObjects({ namespace, monitoring }: Installation): Manifest[] {
   const dashboard = {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: { name: 'neutron-dashboard', labels: { grafana_dashboard: '1' } },
     data: { 'neutron.json': stored.monitoring['dashboard.json'] },
   };
-  const objects = [...objectsIn(stored.monitoring, linkedTo(runbookBase)), dashboard];
-  return objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace } }));
+  const objects = [...objectsIn(stored.monitoring, adjustedTo(monitoring)), dashboard];
+  return objects.map((object) => {
+    const labels = { ...object.metadata.labels, ...monitoring.labels };
+    return { ...object, metadata: { ...object.metadata, namespace, labels } };
+  });
 }
 
 /** Is called with each key and value of a document, and returns the value to use. */
 type Reviver = (key: unknown, value: unknown) => unknown;
 
-function linkedTo(runbookBase: string): Reviver {
-  return (key, value) => (key === 'runbook_url' ? runbookBase + String(value) : value);
+function adjustedTo({ runbookBase, interval }: Installation['monitoring']): Reviver {
+  return (key, value) => {
+    if (key === 'runbook_url') {
+      return runbookBase + String(value);
+    }
+    return key === 'endpoints' && Array.isArray(value)
+      ? value.map((endpoint: object) => ({ ...endpoint, interval }))
+      : value;
+  };
 }
 
 function objectsIn(files: Record<string, string>, reviver?: Reviver): Manifest[] {

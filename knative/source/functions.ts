@@ -1,13 +1,7 @@
 import { DELIVERY_TIMEOUT_SECONDS } from '#shared/protocol/hint.ts';
 import type { FunctionName } from '../../functions/index.ts';
-import {
-  type Installation,
-  labelsOf,
-  type Manifest,
-  metadataOf,
-  selectorOf,
-} from './installation.ts';
-import { deployed, livenessProbe, podSpec } from './pods.ts';
+import { type Installation, labelsOf, type Manifest, metadataOf } from './installation.ts';
+import { deployed, livenessProbe, podTemplate } from './pods.ts';
 import { PORT } from './settings.ts';
 
 const scaling = {
@@ -25,6 +19,7 @@ function knativeService(name: FunctionName, installation: Installation): Manifes
     readinessProbe: { httpGet: { path: '/healthz' } },
     livenessProbe: livenessProbe(),
   };
+  const pod = { timeoutSeconds: DELIVERY_TIMEOUT_SECONDS };
   const labels = labelsOf(name);
   return {
     apiVersion: 'serving.knative.dev/v1',
@@ -33,15 +28,7 @@ function knativeService(name: FunctionName, installation: Installation): Manifes
       ...metadataOf(name, installation),
       labels: { ...labels, 'networking.knative.dev/visibility': 'cluster-local' },
     },
-    spec: {
-      template: {
-        metadata: { labels, annotations: scaling },
-        spec: {
-          timeoutSeconds: DELIVERY_TIMEOUT_SECONDS,
-          ...podSpec(name, installation, container),
-        },
-      },
-    },
+    spec: { template: podTemplate(name, installation, { container, pod, annotations: scaling }) },
   };
 }
 
@@ -56,26 +43,6 @@ export function functionWorkload(name: FunctionName, installation: Installation)
     portName: 'http',
     servicePort: 80,
     readyPath: '/healthz',
-    pod,
+    own: { pod },
   });
-}
-
-/** Lets in Knative's activator and autoscaler or, without Knative, the bridge. */
-export function functionPolicy(name: FunctionName, installation: Installation): Manifest {
-  const inNamespace = (namespace: string): object => ({
-    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
-  });
-  const from = installation.knative
-    ? installation.knativeNamespaces.map(inNamespace)
-    : [{ podSelector: { matchLabels: selectorOf('bridge') } }];
-  return {
-    apiVersion: 'networking.k8s.io/v1',
-    kind: 'NetworkPolicy',
-    metadata: metadataOf(name, installation),
-    spec: {
-      podSelector: { matchLabels: selectorOf(name) },
-      policyTypes: ['Ingress'],
-      ingress: [{ from }],
-    },
-  };
 }

@@ -1,5 +1,6 @@
 import { VERSION, VERSION_LABEL } from '#shared/version.ts';
 import { type FunctionName, functionNames } from '../../functions/index.ts';
+import type { PodOptions, Verbatim } from './pod-options.ts';
 
 /** The name of the product, its image and its chart. */
 export const PRODUCT = 'neutron-functions';
@@ -13,7 +14,7 @@ export const components: Component[] = ['bridge', ...functionNames];
 export interface Manifest {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace?: string; labels?: Record<string, string> };
+  metadata: { name: string; namespace?: string; labels?: Verbatim; annotations?: Verbatim };
   [field: string]: unknown;
 }
 
@@ -35,8 +36,33 @@ export interface Installation {
   knativeNamespaces: string[];
   /** Environment variables. Each goes to the components that read it. */
   settings: Record<string, string>;
-  /** What the alerts' links to docs/runbook.md begin with. Empty leaves them relative. */
-  runbookBase: string;
+  /** Whether the functions answer only calls with the bridge's token. */
+  requireToken: boolean;
+  pods: Partial<Record<Component, PodOptions>>;
+  bridge: {
+    replicas: number;
+    /** `maxUnavailable` or `minAvailable`. Unset leaves the PodDisruptionBudget out. */
+    budget?: Verbatim;
+  };
+  monitoring: {
+    labels: Verbatim;
+    interval: string;
+    /** What the alerts' links to docs/runbook.md begin with. Empty leaves them relative. */
+    runbookBase: string;
+  };
+  /** Unset lets the pods reach anything. */
+  isolation?: Isolation;
+}
+
+/** What the operator's pods may still reach under an egress policy, and who may scrape them. */
+export interface Isolation {
+  apiServerCidrs: string[];
+  apiServerPorts: number[];
+  dns?: { namespaceLabels: object; podLabels: object };
+  /** Where Knative's cluster-local gateway runs. */
+  ingressNamespaces: string[];
+  metricsFrom: Verbatim[];
+  extraEgress: Verbatim[];
 }
 
 /** The installation in knative/. */
@@ -50,8 +76,16 @@ export const defaultInstallation: Installation = {
   knative: true,
   knativeNamespaces: ['knative-serving'],
   settings: {},
-  runbookBase: '',
+  requireToken: false,
+  pods: {},
+  bridge: { replicas: 2, budget: { maxUnavailable: 1 } },
+  monitoring: { labels: {}, interval: '30s', runbookBase: '' },
 };
+
+/** The base of the alerts' links. The address of the runbook itself means the same. */
+export function runbookBaseOf(url: string): string {
+  return `${url.replace(/(\/docs\/runbook\.md|\/)$/, '')}/`;
+}
 
 /** The name of a component's account, Service and workload. */
 export function nameOf(component: string): string {

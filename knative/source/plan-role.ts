@@ -42,20 +42,22 @@ function previewedPart(name: FunctionName): Permission[] {
 
 /** The account and its roles. The policy comes first, so that no role is ever bound without it. */
 export function planObjects(installation: Installation): Manifest[] {
-  const permissions = [
-    ...functionNames.filter(isPreviewed).flatMap(previewedPart),
-    ...ofTheCommand,
-  ];
-  const grants = grantsFor(permissions, installation);
-  const writes = grants.filter(({ verb }) => !READS.includes(verb));
   return [
-    ...dryRunPolicy(writes, installation),
-    ...account(OWNER, grants, { ...installation, pullSecrets: [] }),
+    ...dryRunPolicy(installation),
+    ...account(OWNER, planGrants(installation), { ...installation, pullSecrets: [] }),
   ];
 }
 
-/** Refuses each of these writes to the account, unless it is a dry run. */
-function dryRunPolicy(writes: Grant[], { namespace }: Installation): Manifest[] {
+/** What the account is granted. */
+export function planGrants(installation: Installation): Grant[] {
+  const ofFunctions = functionNames.filter(isPreviewed).flatMap(previewedPart);
+  return grantsFor([...ofFunctions, ...ofTheCommand], installation);
+}
+
+/** Refuses each write that the account is granted, unless it is a dry run. */
+export function dryRunPolicy(installation: Installation): Manifest[] {
+  const { namespace } = installation;
+  const writes = planGrants(installation).filter(({ verb }) => !READS.includes(verb));
   const apiVersion = 'admissionregistration.k8s.io/v1';
   const metadata = { name: `${OWNER}.${namespace}.${GROUP}`, labels: labelsOf(OWNER) };
   const user = `system:serviceaccount:${namespace}:${nameOf(OWNER)}`;

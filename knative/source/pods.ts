@@ -10,6 +10,7 @@ import {
   pullPolicyOf,
   selectorOf,
 } from './installation.ts';
+import { plainPod, withoutEmpty } from './pod-options.ts';
 import { environmentOf, PORT } from './settings.ts';
 
 /** The bridge needs more than a function, because it remembers every resource. */
@@ -33,8 +34,25 @@ const securityContext = {
   seccompProfile: { type: 'RuntimeDefault' },
 };
 
-/** A pod of one container, to which `more` adds. */
-export function podSpec(component: Component, installation: Installation, more: object): object {
+/** What a kind of workload adds to the pod, before the user's options. */
+export interface OwnParts {
+  /** More fields of the container and of the pod. */
+  container?: object;
+  pod?: object;
+  annotations?: Record<string, string>;
+  volumes?: object[];
+  volumeMounts?: object[];
+  topologySpreadConstraints?: object[];
+}
+
+/** The template of a pod of one container. */
+export function podTemplate(
+  component: Component,
+  installation: Installation,
+  own: OwnParts,
+): object {
+  const options = installation.pods[component] ?? plainPod;
+  const { volumes = [], volumeMounts = [], topologySpreadConstraints: spread = [] } = own;
   const { request, limit } = memoryOf(component);
   const container = {
     name: component,
@@ -42,17 +60,35 @@ export function podSpec(component: Component, installation: Installation, more: 
     imagePullPolicy: pullPolicyOf(component, installation),
     // The image that holds every bundle starts this one.
     args: [component],
-    env: environmentOf(component, installation),
-    ...more,
-    // CPU has no limit, which would slow the cold start.
-    resources: { requests: { cpu: '50m', memory: request }, limits: { memory: limit } },
+    env: [...environmentOf(component, installation), ...options.env],
+    ...own.container,
+    resources: {
+      requests: { cpu: '50m', memory: request, ...options.requests },
+      // CPU has no limit, which would slow the cold start.
+      limits: { memory: limit, ...options.limits },
+    },
     securityContext,
+    ...withoutEmpty({ volumeMounts: [...volumeMounts, ...options.volumeMounts] }),
   };
-  return {
+  const metadata = withoutEmpty({
+    labels: { ...labelsOf(component), ...options.labels },
+    annotations: { ...own.annotations, ...options.annotations },
+  });
+  const spec = {
+    ...own.pod,
     serviceAccountName: nameOf(component),
     enableServiceLinks: false,
     containers: [container],
+    ...withoutEmpty({
+      volumes: [...volumes, ...options.volumes],
+      nodeSelector: options.nodeSelector,
+      tolerations: options.tolerations,
+      affinity: options.affinity,
+      topologySpreadConstraints: [...spread, ...options.topologySpreadConstraints],
+      priorityClassName: options.priorityClassName,
+    }),
   };
+  return { metadata, spec };
 }
 
 /** Leaves a process a minute to start, or to get through a burst. */
@@ -71,8 +107,7 @@ export interface Workload {
   portName: string;
   servicePort: number;
   readyPath: string;
-  /** More fields of the pod. */
-  pod: object;
+  own: OwnParts;
 }
 
 /** A Deployment and its Service. */
@@ -81,7 +116,7 @@ export function deployed(
   installation: Installation,
   workload: Workload,
 ): Manifest[] {
-  const { replicas, portName: port, servicePort, readyPath, pod } = workload;
+  const { replicas, portName: port, servicePort, readyPath, own } = workload;
   const metadata = metadataOf(component, installation);
   const container = {
     ports: [{ name: port, containerPort: PORT }],
@@ -89,10 +124,7 @@ export function deployed(
     livenessProbe: livenessProbe(port),
   };
   const selector = selectorOf(component);
-  const template = {
-    metadata: { labels: labelsOf(component) },
-    spec: { ...pod, ...podSpec(component, installation, container) },
-  };
+  const template = podTemplate(component, installation, { ...own, container });
   const ports = [{ name: port, port: servicePort, targetPort: port }];
   return [
     {

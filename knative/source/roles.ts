@@ -14,10 +14,15 @@ import { effectiveSettings } from './settings.ts';
 const RBAC = 'rbac.authorization.k8s.io';
 const VERB_ORDER = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 /** Stands for every namespace. */
-const ALL = '';
+export const ALL = '';
+
+/** Why an account has a role in a namespace. One namespace may serve several of these. */
+export const purposes = ['served', 'registrations', 'own'] as const;
+export type Purpose = (typeof purposes)[number];
 
 /** A permission as RBAC spells it, in one namespace or in all. */
 export interface Grant {
+  purpose: Purpose;
   namespace: string;
   group: string;
   resource: string;
@@ -30,7 +35,9 @@ function grantsIn(namespaces: string[], permission: Permission, name?: string): 
   // The core group has no name: its apiVersion is only `v1`.
   const group = apiVersion.split('/').at(-2) ?? '';
   const resource = permission.subresource ? `${plural}/${permission.subresource}` : plural;
+  const { where } = permission;
   return namespaces.map((namespace) => ({
+    purpose: where === 'registrations' || where === 'own' ? where : 'served',
     namespace,
     group,
     resource,
@@ -51,9 +58,9 @@ function served({ watched }: Installation, { kind }: Permission): string[] {
 function withoutRepeats(grants: Grant[]): Grant[] {
   const keyOf = (grant: Grant): string => JSON.stringify(grant);
   const unique = new Map(grants.map((grant) => [keyOf(grant), grant]));
-  return [...unique.values()].filter(
-    (grant) => grant.namespace === ALL || !unique.has(keyOf({ ...grant, namespace: ALL })),
-  );
+  const holdsEverywhere = (grant: Grant): boolean =>
+    unique.has(keyOf({ ...grant, purpose: 'served', namespace: ALL }));
+  return [...unique.values()].filter((grant) => grant.namespace === ALL || !holdsEverywhere(grant));
 }
 
 /** What a component's account is granted on the management cluster. */
@@ -87,7 +94,7 @@ interface Rule {
 }
 
 /** One rule for all resources of a group that have the same verbs. */
-function rulesOf(grants: Grant[]): Rule[] {
+export function rulesOf(grants: Grant[]): Rule[] {
   const alike = new Map<string, Rule>();
   for (const rule of rulePerResource(grants)) {
     const shape = JSON.stringify([rule.apiGroups, rule.resourceNames, rule.verbs]);
@@ -136,7 +143,7 @@ export function account(owner: string, grants: Grant[], installation: Installati
 }
 
 /** A role in one namespace or in all, and its binding to the owner's account. */
-function boundRole(
+export function boundRole(
   owner: string,
   namespace: string,
   grants: Grant[],
@@ -152,8 +159,12 @@ function boundRole(
   const subjects = [
     { kind: 'ServiceAccount', name: nameOf(owner), namespace: installation.namespace },
   ];
+  // Each purpose keeps its own rules, so that the chart can put the same ones together.
+  const rules = purposes.flatMap((each) =>
+    rulesOf(grants.filter(({ purpose }) => purpose === each)),
+  );
   return [
-    { apiVersion, kind, metadata, rules: rulesOf(grants) },
+    { apiVersion, kind, metadata, rules },
     { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects },
   ];
 }
@@ -168,9 +179,14 @@ export function accountOf(component: Component, installation: Installation): Man
  * them needs there.
  */
 export function targetAccount(installation: Installation): Manifest[] {
+  return account('target', targetGrants(installation), { ...installation, pullSecrets: [] });
+}
+
+/** What that account is granted. */
+export function targetGrants(installation: Installation): Grant[] {
   const grants = components
     .flatMap((component) => permissionsOf(component, {}))
     .filter(({ where }) => where === 'children' || where === 'target')
     .flatMap((permission) => grantsIn(served(installation, permission), permission));
-  return account('target', withoutRepeats(grants), { ...installation, pullSecrets: [] });
+  return withoutRepeats(grants);
 }

@@ -1,3 +1,4 @@
+import type * as z from 'zod';
 import { functionEnvironment, logEnvironment, parseEnvironment } from '#shared/runtime/settings.ts';
 import { bridgeEnvironment } from '../../triggers/settings.ts';
 import {
@@ -11,32 +12,57 @@ import {
 /** The port of every container. */
 export const PORT = 8080;
 
+/** Where the bridge's token is mounted. */
+export const TOKEN_FOLDER = '/var/run/secrets/neutron-functions';
+
+/** The schema of each variable that a component reads. */
+export const settingSchemas: Record<string, z.ZodType> = {
+  ...bridgeEnvironment.shape,
+  ...functionEnvironment.shape,
+  ...logEnvironment.shape,
+};
+
+/** Their names. */
+export const allSettings = Object.keys(settingSchemas).toSorted();
+
 /** The variables that the manifests depend on, and what to use in place of `--set`. */
 export const fixedSettings: Record<string, string> = {
   WATCH_NAMESPACES: 'use --watch',
   OPERATOR_NAMESPACE: 'it follows --namespace',
   LEASE_NAMESPACE: 'it follows --namespace',
   FUNCTION_URL: 'it follows --namespace',
+  OWN_IMAGE: 'it follows --image',
+  OWN_IMAGE_PULL_POLICY: 'use --pull-policy',
+  ALLOWED_CALLERS: 'use --require-token',
+  TOKEN_FILE: 'the volume with the token is mounted there',
   METRICS_PORT: 'the probes and the Service rely on it',
   METRICS_HOST: 'the probes and the Service rely on it',
 };
 
-function variablesOf(component: Component): string[] {
+/** The names of the variables that a component reads. */
+export function variablesOf(component: Component): string[] {
   const table = component === 'bridge' ? bridgeEnvironment : functionEnvironment;
   return Object.keys({ ...table.shape, ...logEnvironment.shape });
 }
 
-function allVariables({ namespace, watched, settings }: Installation): Record<string, string> {
+function allVariables(installation: Installation): Record<string, string> {
+  const { namespace, watched, requireToken, settings } = installation;
   const derived: Record<string, string> = {
     OPERATOR_NAMESPACE: namespace,
     LEASE_NAMESPACE: namespace,
     // Knative routes this name too, and it holds in any cluster domain.
     FUNCTION_URL: `http://${nameOf('{function}')}.${namespace}.svc`,
+    TOKEN_FILE: `${TOKEN_FOLDER}/token`,
   };
   if (watched.length > 0) {
     derived.WATCH_NAMESPACES = watched.join(',');
   }
-  return { ...derived, ...settings };
+  if (requireToken) {
+    derived.ALLOWED_CALLERS = `system:serviceaccount:${namespace}:${nameOf('bridge')}`;
+  }
+  // In the order of their names, as Helm has them, so that the order of flags rolls no pod.
+  const sorted = Object.entries(settings).toSorted(([a], [b]) => (a < b ? -1 : 1));
+  return { ...derived, ...Object.fromEntries(sorted) };
 }
 
 /** A container's `env`. Kubernetes would expand `$(NAME)` in a value, and reads `$$` as `$`. */
@@ -68,10 +94,9 @@ export function effectiveSettings(installation: Installation): {
 
 /** Refuses now what would stop a pod from starting, or what no process would read. */
 export function checkSettings(installation: Installation): void {
-  const known = [...new Set([...variablesOf('bridge'), ...variablesOf('gate')])];
   for (const name of Object.keys(installation.settings)) {
-    if (!known.includes(name)) {
-      const settable = known.filter((each) => !fixedSettings[each]).toSorted();
+    if (!allSettings.includes(name)) {
+      const settable = allSettings.filter((each) => !fixedSettings[each]);
       throw new Error(`there is no setting ${name}; choose from ${settable.join(', ')}`);
     }
     if (fixedSettings[name]) {

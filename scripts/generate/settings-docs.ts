@@ -14,7 +14,7 @@ make deploy FLAGS='--set IMAGE_PULL_POLICY=IfNotPresent --set LOG_LEVEL=debug'
 \`\`\`
 
 A process with a bad value stops at once, and names the variable. The manifests set those marked † themselves, from
-\`--namespace\` and \`--watch\`, and \`--set\` refuses them.`;
+other flags, and \`--set\` refuses them. The Helm chart takes the others under \`settings\`.`;
 
 const outside = `## Outside the manifests
 
