@@ -17,6 +17,7 @@ export default defineConfig({
           include: [
             '{cli,functions,knative,scripts,shared,triggers}/**/*.test.ts',
             'test/faults/mutants.test.ts',
+            'test/manual/*.test.ts',
             'test/released/!(hand-over).test.ts',
           ],
           testTimeout: 60_000,
