@@ -28,6 +28,7 @@ SLOW_TESTS += options-bare-cluster ovn-repair-mishaps ovn-suspended package perm
 SLOW_TESTS += plan-pull-request restore retention schema-guard target-clusters upgrade-edits
 SLOW_TESTS += admission-stored cluster-policies managed-database user-config
 SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
+SLOW_TESTS += examples tutorial
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
