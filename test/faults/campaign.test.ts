@@ -1,4 +1,4 @@
-// One file, because all schedules share one cluster and its bridge. docs/guarantees.md says what
+// One file, because all schedules share one cluster and its bridge. docs/testing.md says what
 // they prove.
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
