@@ -9,31 +9,35 @@ import { admissionRules } from './admission-rules.ts';
 import { customKinds } from './custom-kinds.ts';
 import { code, markdownFile, markdownTable, type GeneratedFile } from './files.ts';
 
-const overview = `# Admission
+const overview = `# Admission rules
 
-The API server checks every resource itself, with no webhook and no pod. \`make install\` applies both parts: the rules in
-the CRDs (\`knative/crds/\`) and the ValidatingAdmissionPolicies (\`knative/admission/\`). Types and bounds of single
-fields are in [api.md](api.md).
+The API server checks each resource when you apply it, and rejects one that breaks a rule on this page. That needs no webhook and
+no pod. Some rules are in the CRDs, and the others in ValidatingAdmissionPolicies. [api.md](api.md) has the type and the range of
+each single field.
 
-- The CRD's rules run first, then the policy's. Each lists all its violations at once.
-- The rules on \`spec\` let an update pass that leaves \`spec\` as it is, and those on [annotations](#annotations) one that
-  keeps their values. They never look at a status write. So a finalizer can be removed from an object that was stored before a
-  rule existed. Only [protection](#protection) refuses a delete.
-- Names are checked on create only, and the oldest release on create and when the release changes. A stored number that
-  is out of range, or a stored value that breaks a rule marked ‡, passes for as long as it is not changed.
-- The functions apply the rules marked ✓ again, and report a violation in a condition. They do not depend on the
-  policies to keep a bad value out of a config file.
-- Further policies ask who writes. They check [an OVNCentral in another namespace](security.md#references-that-leave-the-namespace),
-  and keep [each function to what it owns](security.md#what-a-function-may-write).
-- Admission looks no object up. A missing Secret or PriorityClass, a downgrade and a skipped release are admitted, and
-  show in a condition.`;
+- The CRD's rules run first, and then the policy's. Each of the two lists all its violations at once.
+- These rules look at no other object. They admit a missing Secret, a missing PriorityClass, a downgrade and a skipped release. The
+  operator then reports those in a condition.
+- Two further policies ask who is writing. One checks [an OVNCentral in another namespace](security.md#references-that-leave-the-namespace).
+  The other keeps [each function to its own fields](security.md#what-a-function-may-write).
+
+A new rule never locks you out of a resource that was stored before it:
+
+- The rules on \`spec\` do not apply to an update that leaves \`spec\` as it is, or to a write of the status. So a finalizer can always
+  be removed. Only [protection](#protection) rejects a deletion.
+- A name is checked only when the resource is created. The oldest supported release is checked then, and when the release changes.
+- A stored number that is out of range passes until you change it.
+
+In the tables, ‡ marks a rule that lets a stored value pass until you change it. ✓ marks a rule that the operator checks once more
+itself, so that a bad value stays out of the config even without the policies.`;
 
 const annotationsIntro = `## Annotations
 
-These names have the prefix \`${GROUP}/\`. The operator ignores the letter case of a switch, so \`True\` counts.
-A new value that it would not honour, such as \`yes\`, is refused, also in a resource that is restored from a backup. An
-update that keeps such a stored value passes with a warning. So does a name under the prefix that has no effect on the
-kind, such as \`Protect\` or \`retain-databse\`.`;
+These names have the prefix \`${GROUP}/\`. In \`true\` and \`false\`, the case of the letters does not matter.
+
+The API server rejects a value that the operator would not understand, such as \`yes\`, even in a resource that you restore from a
+backup. An update that keeps such a stored value passes with a warning. So does a name with this prefix that has no effect, such as
+\`Protect\` or \`retain-databse\`.`;
 
 const protection = `## Protection
 
@@ -41,32 +45,31 @@ With \`${GROUP}/protect: "true"\`, a Neutron's schema is retained however the Ne
 
 | What is deleted | What happens to a protected Neutron |
 |---|---|
-| The Neutron, in any cascade mode, or by a GitOps prune | The delete is refused. The message has the command that removes the annotation. |
+| The Neutron, in any cascade mode, or by a GitOps prune | The API server rejects that. The message has the command that removes the annotation. |
 | All Neutrons of a namespace (\`deletecollection\`) | The request fails at the protected one. Others may be gone by then. |
-| Its owner, if it has an owner reference | The garbage collector is refused too, and tries again. A foreground deletion of the owner waits until you remove the annotation. |
-| Its namespace | It is deleted. A refusal would only leave the namespace Terminating, with everything else in it gone. A MariaDB in that namespace goes too, with its volumes. |
-| The CRD | It is deleted: Kubernetes asks no admission. |
+| Its owner, if it has an owner reference | The garbage collector is rejected too, and tries again. A foreground deletion of the owner waits until you remove the annotation. |
+| Its namespace | It is deleted. Rejecting that would only leave the namespace Terminating, with everything else in it gone. A MariaDB in that namespace goes too, with its volumes. |
+| The CRD | It is deleted, because Kubernetes does not run admission for that. |
 
 Removing the annotation also ends the retention that it gave. To keep the schema, set \`spec.database.deletionPolicy: Retain\` first.`;
 
 const ownedKeysIntro = `## Options that the operator owns
 
-\`spec.extraConfig\` is merged last and wins, except for the refused options below, which are refused whatever the case of
-the section's name. An update of a Neutron that keeps a stored one at its value passes with a warning. A reported option
-takes effect, turns \`ExtraConfigHealthy\` False and raises \`ExtraConfigOwnedKeyOverride\`.`;
+The operator sets the options below itself. What happens if you also set one in \`spec.extraConfig\` depends on its column:
+
+- **Refused:** the API server rejects it, whatever the case of the section's name. An update of a Neutron that keeps such a stored
+  option unchanged passes with a warning.
+- **Reported:** your value wins. \`ExtraConfigHealthy\` turns False, and the event \`ExtraConfigOwnedKeyOverride\` is raised.`;
 
 const catalogIntro = `## Option names
 
 Each name in \`spec.extraConfig\` and \`spec.extraConfigLists\` must be an option of \`spec.openStackRelease\`, or one that the
-kind owns. Both kinds share a catalog. It has every option of Neutron's own modules, its service plugins included, those of
-the oslo libraries, and those of each keystoneauth plugin. For a plugin from another project, list its sections in
-\`spec.extraConfigPluginSections\`: any name passes in those.
+operator owns. The operator has a catalog for each release below. It lists the options of Neutron and its own service plugins, of
+the oslo libraries, and of each keystoneauth plugin. For a plugin from another project, list its sections in
+\`spec.extraConfigPluginSections\`. Any name passes in those.
 
 Names are case-sensitive and use underscores. Values are not checked. A deprecated name passes with a warning that gives its successor. The check is
 skipped for a release without a catalog, and for an update that changes neither the options nor the release.`;
-
-const catalogUpdate = `To add a release, list its packages in \`scripts/catalog/releases.ts\`, then run
-\`node scripts/catalog/update.ts\` (it needs Python 3.11 or later) and \`node scripts/generate.ts\`.`;
 
 const layers: Record<AdmissionRule['layer'], string> = {
   crd: 'CRD',
@@ -95,7 +98,7 @@ function annotationTable(): string {
     meaning,
     message,
   ]);
-  return markdownTable(['Name', 'On', 'Meaning', 'Message of a refusal'], rows);
+  return markdownTable(['Name', 'On', 'Meaning', 'Message for a bad value'], rows);
 }
 
 function ownedKeyTable(kind: SpecKind): string {
@@ -139,7 +142,6 @@ export function admissionDocs(): GeneratedFile[] {
       ownedKeyTable('NeutronMetadataAgent'),
       catalogIntro,
       catalogTable(),
-      catalogUpdate,
     ]),
   ];
 }

@@ -122,10 +122,12 @@ export function apiDocs(): GeneratedFile[] {
       `${code(`${GROUP}/${VERSION}`)} has these namespaced kinds: ${kinds}. Rules that span fields are in ` +
         '[admission.md](admission.md). Types with a capital letter are those of Kubernetes, and ' +
         '`kubectl explain neutron.spec.deployment.affinity` shows their fields.',
-      'A required field is required only when its block is present. The API server writes a default into the object, ' +
-        'unless it is marked †: those apply when the operator reads it. Where a field with a default accepts `""` or ' +
-        '`0`, that value is stored as written and means the default, except for `preStopSleepSeconds` and ' +
-        '`metadataWorkers`. A count must fit into 32 bits.',
+      'A required field is required only when its block is present. The API server writes a default into the object. ' +
+        'A default that is marked † is not written, but applies all the same. A count must fit into 32 bits.',
+      'If a field with a default accepts `""` or `0`, that value means the default. The exceptions are ' +
+        '`preStopSleepSeconds` and `metadataWorkers`, where 0 means 0.',
+      'Most status fields are how the parts of the operator hand work to each other. For your own scripts, start with ' +
+        "`conditions`, `installedRelease`, `upgradePhase` and `endpoint`. The [glossary](glossary.md) explains the operator's own words.",
       ...customKinds.flatMap(section),
     ]),
   ];

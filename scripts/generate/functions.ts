@@ -6,15 +6,15 @@ import { code, type GeneratedFile, markdownFile, markdownTable, typescriptFile }
 
 const intro = `# Functions
 
-Each function's \`definition.ts\` declares what it owns, what wakes it and what it may do. The functions are listed in the
-order in which work flows through them. [architecture.md](architecture.md) says how they fit together.
+This page lists the operator's functions, in the order in which work flows through them. For each, it gives what the function owns,
+when it runs and which permissions it has. [architecture.md](architecture.md) says how they fit together.
 
-A handler is one concern of a function. It runs when one of these changes:
+A *handler* is one concern of a function. It is *woken*, which means that it runs, when one of these changes:
 
 - a status field or a condition that it owns, or the resource's deletion timestamp or finalizers;
-- what its row lists of the resource;
-- an object that its last run read: if the object comes or goes, if its labels, a child's owner or a child's deletion
-  timestamp change, or in the parts that its row lists.
+- a part of the resource that its row lists;
+- an object that it read in its last run. That counts if the object is created or deleted, if its labels change, if a child's
+  owner or deletion timestamp changes, or if a part changes that the row lists.
 
 \`Ready\`, \`observedGeneration\`, \`pendingEvents\` and \`eventTotals\` have no owner: every status write keeps them.`;
 

@@ -6,7 +6,9 @@ import { code, type GeneratedFile, markdownFile, markdownTable } from './files.t
 
 const overview = `# Settings
 
-Settings are environment variables. \`kubectl neutron manifests --set NAME=VALUE\` checks a value, gives it to the
+Settings are the environment variables of the operator itself. For Neutron's own options, see [configuration.md](configuration.md).
+
+\`kubectl neutron manifests --set NAME=VALUE\` checks a value, gives it to the
 processes that read it, and adjusts the roles to it. \`kubectl neutron run\` reads them from its own environment.
 
 \`\`\`sh

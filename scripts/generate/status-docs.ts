@@ -4,8 +4,9 @@ import { code, type GeneratedFile, markdownFile, markdownTable } from './files.t
 
 const eventsIntro = `# Events
 
-An event records a transition, once. A [condition](conditions.md) gives the current state. Reasons are stable, so alerts
-may match on them; [monitoring.md](monitoring.md) has them as a metric too.
+The operator raises a Kubernetes event once for each change that you may want to know of. For the present state, read the
+[conditions](conditions.md). The reasons below do not change between versions, so your alerts may match on them. The events are also
+available as a [metric](monitoring.md#of-a-resource) and as [CloudEvents](cloudevents.md).
 
 The reporting component is \`neutronmetadataagent-controller\` for an agent, and \`neutron-controller\` otherwise.
 
@@ -14,24 +15,24 @@ kubectl get events --field-selector reason=DBSyncFailed -w
 kubectl get events --field-selector type=Warning,reportingComponent=neutron-controller -w
 \`\`\``;
 
-const neverRaised = `## Reasons that are never events
+const withoutEvent = `## What raises no event
 
-| Reason | Why |
-|---|---|
-| \`SchemaDriftDetected\` | There is no schema-check Job: \`upgrade head\` applies every pending revision of both branches |
-| \`DBSyncInProgress\`, \`ExpandInProgress\` and every other waiting state | Waiting is no transition. They are reasons of conditions |
+Waiting raises none. Reasons such as \`DBSyncInProgress\` show only in a condition.
 
-A refused release raises one event, when the refusal begins or its message changes. \`InstalledReleaseEdited\`, a tag of
-another release and an image that is held after an abort show only in \`DatabaseReady\`.`;
+A refused release raises one event when the refusal begins, and another if its message changes. Three refusals show only in
+\`DatabaseReady\`: \`InstalledReleaseEdited\`, a tag of another release, and an image that is refused after an abort.`;
 
 const conditionsIntro = `# Conditions
 
-Each condition carries the generation that it was judged on. \`Ready\` is True only when every condition in this table is True for
-the current generation, so it dips after each edit until the edit has been acted on. \`kubectl neutron status\` says what
-to do about one that is False. The phases and reasons of an OVNRepair are in [ovn-drift.md](ovn-drift.md).`;
+This page lists every condition with its reasons. For advice on one that is False, run \`kubectl neutron status\`. The
+[glossary](glossary.md) explains the operator's own words. A reason that *stalls* will not pass until a person acts. The phases and
+reasons of an OVNRepair are in [ovn-drift.md](ovn-drift.md#repairing).
 
-const stalled = `True while a condition that \`Ready\` sums up has a reason that *stalls*, for the current generation: it will not pass until a
-person acts. \`Stalled\` has that condition's reason and message, and is absent otherwise. [gitops.md](gitops.md) says who reads it.`;
+\`Ready\` is True only when every condition in the next table is True for the current generation. So it is False after each edit,
+until the operator has carried that edit out.`;
+
+const stalled = `\`Stalled\` is True while one of the conditions that \`Ready\` needs has a reason that stalls, for the current generation. It repeats
+that reason and its message, and is absent otherwise. [GitOps tools](gitops.md) take it as a failure.`;
 
 function reasonTable(
   reasons: Record<string, readonly [string, string, string?]>,
@@ -59,11 +60,11 @@ export function statusDocs(): GeneratedFile[] {
       eventsIntro,
       '## Reasons',
       reasonTable(eventReasons, 'Type', 'When'),
-      neverRaised,
+      withoutEvent,
     ]),
     markdownFile('docs/conditions.md', [
       conditionsIntro,
-      markdownTable(['Kind', 'Ready sums up'], summed),
+      markdownTable(['Kind', 'Ready needs'], summed),
       ...Object.entries(conditionReasons).flatMap(([type, reasons]) => [
         `## ${type}`,
         type === 'Stalled' ? stalled : reasonTable(reasons, 'Status', 'Meaning'),
