@@ -29,6 +29,7 @@ SLOW_TESTS += plan-pull-request restore retention schema-guard target-clusters u
 SLOW_TESTS += admission-stored cluster-policies managed-database user-config
 SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 SLOW_TESTS += examples tutorial
+SLOW_TESTS += borrowed-rights caller-token function-writes
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:

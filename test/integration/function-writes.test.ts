@@ -1,7 +1,7 @@
 // What the API server lets a function's account write to our resources. That the functions' real
 // writes pass is shown by every other test, because all of them run under these policies.
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { conditionReasons } from '#shared/api/conditions.ts';
 import { annotationKeys } from '#shared/api/names.ts';
@@ -41,13 +41,13 @@ const stored = {
 };
 
 /** Tries a merge patch as a dry run, so that each test meets the same resources. */
-function tryPatch(user, body, { kind = 'Neutron', subresource } = {}) {
+function tryPatch(user, body, where = {}) {
   const kube = actingAs(cluster, user, { dryRun: true });
   clients.push(kube);
-  return kube.patch({ kind, namespace, name, subresource }, body);
+  return kube.patch({ kind: 'Neutron', namespace, name, ...where }, body);
 }
 const patch = (...args) => rejectionOf(tryPatch(...args));
-const patchStatus = (user, status, kind) =>
+const patchStatus = (user, status, kind = 'Neutron') =>
   patch(user, { status }, { kind, subresource: 'status' });
 
 beforeAll(async () => {
@@ -147,6 +147,12 @@ test.each([
   });
 });
 
+test('a write from an outdated reading gets a conflict, on which a function reads again', async () => {
+  const outdated = { metadata: { resourceVersion: '1' }, status: { conditions: [] } };
+  const tried = tryPatch(account('gate'), outdated, { subresource: 'status' });
+  await expect(tried).rejects.toMatchObject({ code: 409 });
+});
+
 test('a function may not remove the whole status', async () => {
   expect(await patchStatus(account('gate'), null)).toContain('status.serving');
 });
@@ -161,6 +167,24 @@ test.each([
   ['writes a field of a later version', { later: 1 }],
 ])('a function that %s passes', async (_name, status) => {
   expect(await patchStatus(account('gate'), status)).toBe('');
+});
+
+test("a status far larger than any real one stays within CEL's cost limits", async () => {
+  const message = 'm'.repeat(4096);
+  const long = (type) => condition(type, { message });
+  const others = Array.from({ length: 100 }, (_, index) => long(`Other${index}`));
+  const volumes = others.map(({ type }) => ({ name: type, csi: { driver: message } }));
+  const large = { serving: { volumes }, conditions: [...conditions, ...others] };
+  await cluster.apply(neutronManifest(namespace, 'large'));
+  const address = { kind: 'Neutron', namespace, name: 'large' };
+  onTestFinished(() => cluster.kube.delete(address));
+  await cluster.kube.patch({ ...address, subresource: 'status' }, { status: large });
+
+  const change = (status) =>
+    patch(account('gate'), { status }, { name: 'large', subresource: 'status' });
+  expect(await change({ admission: {}, conditions: large.conditions.toReversed() })).toBe('');
+  const everyCondition = [...Object.keys(conditionReasons).map(long), ...others];
+  expect(await change({ conditions: everyCondition })).toContain('the function gate may not');
 });
 
 test('a write to the status carries no spec or annotation, and one to the object no status', async () => {

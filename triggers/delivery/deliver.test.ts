@@ -17,6 +17,8 @@ test.each([
   [400, '{"error":"bad"}', 'failed'],
   [504, '', 'failed'],
   [503, 'no healthy upstream', 'unavailable'],
+  [401, '{"error":"no token"}', 'unavailable'],
+  [403, '{"error":"not listed"}', 'unavailable'],
   [404, '', 'unavailable'],
   [429, reply, 'unavailable'],
 ])('status %i with the body %j is %s', (status, body, result) => {

@@ -12,6 +12,9 @@ export const KEYS_MAX_AGE_MS = 600_000;
 /** Whatever callers send, the API server is asked no more often than this. */
 export const KEYS_COOLDOWN_MS = 5000;
 
+/** The API server answers 406 to a request for the keys as plain JSON. */
+const headers = { accept: 'application/json, application/jwk-set+json' };
+
 const discovery = z.object({ issuer: z.string().min(1) });
 const keySet = z.object({ keys: z.array(z.looseObject({ kty: z.string() })).min(1) });
 
@@ -73,7 +76,8 @@ export class IssuerCache {
   }
 
   async #read(at: number): Promise<Issuer> {
-    const get = (path: string): Promise<unknown> => this.#kube.json({ method: 'GET', path });
+    const get = (path: string): Promise<unknown> =>
+      this.#kube.json({ method: 'GET', path, headers });
     try {
       // One after the other, so that a cold start opens only the connection that it needs anyway.
       const name = discovery.parse(await get('/.well-known/openid-configuration')).issuer;
