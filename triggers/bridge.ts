@@ -1,9 +1,10 @@
 // triggers/ is the bridge, the only process that stays up. While it holds the Lease (lease.ts), it
 // serves a term (term.ts): watches/ find changes, routes.ts says which handlers they matter to,
 // dispatch/ decides who is called when, delivery/ sends the hints, and metrics/ exports figures.
+// notifier.ts reports a function that does not work.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { functionNames } from '../functions/index.ts';
+import { type FunctionName, functionNames } from '../functions/index.ts';
 import { Poster } from './delivery/post.ts';
 import { Sink } from './delivery/sink.ts';
 import { Lease } from './lease.ts';
@@ -68,6 +69,11 @@ export class Bridge {
   /** Wakes every function for every resource, behind any other work. */
   wakeAll(): void {
     this.#leading?.term.dispatcher.wakeAll();
+  }
+
+  /** Acts as if its watches had shown a new version of a function. */
+  redeployed(name: FunctionName): void {
+    this.#leading?.term.dispatcher.redeployed(name);
   }
 
   /**

@@ -27,6 +27,10 @@ export interface BridgeOptions {
   clustersNamespace?: string;
   /** Without it, this bridge is the only one. */
   lease?: LeaseOptions;
+  /** Where the functions are deployed. With it, the bridge notices a redeploy at once. */
+  operatorNamespace?: string;
+  /** A function that fails for this long is reported in an Event. Unset reports none. */
+  noticeAfterSeconds?: number;
   /** Where lifecycle CloudEvents go, and the extension attributes that each gets. */
   sink?: { url: string; extensions?: Record<string, string> };
   /** Unset serves no metrics and no probes; 0 takes a free port. */

@@ -19,7 +19,7 @@ const watching = (kind: KindName): Permission => ({ kind, verbs: ['list', 'watch
 
 /** All that the bridge needs, by where it must be granted. */
 export const bridgePermissions: Record<
-  'served' | 'cluster' | 'registrations' | 'lease',
+  'served' | 'cluster' | 'registrations' | 'lease' | 'functions' | 'notices',
   Permission[]
 > = {
   /** In each namespace that it serves, or in all. */
@@ -31,6 +31,10 @@ export const bridgePermissions: Record<
   cluster: watched.filter((kind) => kinds[kind].clusterScoped).map(watching),
   /** In `CLUSTERS_NAMESPACE`, unless that is served or empty. */
   registrations: [watching('Secret')],
+  /** In the operator's namespace, to notice a redeploy and to say why a function does not run. */
+  functions: [watching('KnativeService'), watching('Deployment'), { kind: 'Pod', verbs: ['list'] }],
+  /** In each namespace that it serves, on the management cluster alone. */
+  notices: [{ kind: 'Event', verbs: ['create'] }],
   /** In `LEASE_NAMESPACE`. */
   lease: [
     { kind: 'Lease', verbs: ['create'] },

@@ -128,6 +128,8 @@ test("every field of a Neutron's status wakes someone, apart from the runtime's 
     'conditions',
     'pendingEvents',
     'eventTotals',
+    'contracts',
+    'outdatedFunctions',
   ]);
 });
 

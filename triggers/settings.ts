@@ -8,6 +8,9 @@ const PLACEHOLDER = '{function}';
 /** The longest interval that a Node timer can hold. */
 const MAX_RESYNC_SECONDS = 24 * 86_400;
 
+/** Longer than a cold start, or the restart of a pod. */
+const NOTICE_AFTER_SECONDS = 20;
+
 const isHttpUrl = (text: string): boolean => /^https?:\/\//.test(text) && URL.canParse(text);
 const httpUrl = 'expected an http or https URL';
 
@@ -88,6 +91,8 @@ export function bridgeSettings(env: NodeJS.ProcessEnv): Omit<BridgeOptions, 'kub
     lease: given.LEASE_NAMESPACE
       ? { namespace: given.LEASE_NAMESPACE, name: given.LEASE_NAME, identity }
       : undefined,
+    operatorNamespace: given.LEASE_NAMESPACE,
+    noticeAfterSeconds: NOTICE_AFTER_SECONDS,
     sink: given.K_SINK
       ? { url: given.K_SINK, extensions: given.K_CE_OVERRIDES.extensions }
       : undefined,

@@ -5,9 +5,11 @@ import { LOCAL } from './change.ts';
 import { type DeliveryContext, httpDelivery } from './delivery/deliver.ts';
 import { Poster } from './delivery/post.ts';
 import { Dispatcher } from './dispatch/dispatcher.ts';
+import { Notifier } from './notifier.ts';
 import { type BridgeOptions, defaults } from './options.ts';
 import { ClusterWatches, type Report } from './watches/cluster-watches.ts';
 import type { KindWatch } from './watches/kind-watch.ts';
+import { redeployPlans } from './watches/redeploys.ts';
 import { type ResourceObserver, SubjectWatch } from './watches/subject-watch.ts';
 import { TargetClusters } from './watches/target-clusters.ts';
 
@@ -22,6 +24,7 @@ export class Term {
   readonly #local: ClusterWatches;
   readonly #targets: TargetClusters;
   readonly #resync: NodeJS.Timeout;
+  readonly #notifier: Notifier | undefined;
   #stopped = false;
 
   constructor(
@@ -54,6 +57,7 @@ export class Term {
     if (clustersNamespace) {
       this.#local.add(this.#targets.plan(clustersNamespace));
     }
+    this.#notifier = this.#followFunctions(options);
     const resyncSeconds = options.resyncSeconds ?? defaults.resyncSeconds;
     this.#resync = setInterval(() => dispatcher.wakeAll(), resyncSeconds * 1000);
     void this.#deliverOnceListed(log);
@@ -67,12 +71,33 @@ export class Term {
   async stop(graceMs: number): Promise<void> {
     this.#stopped = true;
     clearInterval(this.#resync);
+    this.#notifier?.stop();
     const drained = this.dispatcher.close();
     await this.#local.stop();
     await this.#targets.stop();
     await Promise.race([drained, sleep(graceMs, undefined, { ref: false })]);
     this.#poster.close();
     await drained;
+  }
+
+  /** Watches for redeploys, and starts to report the functions that fail. */
+  #followFunctions(options: BridgeOptions): Notifier | undefined {
+    const { kube, log, operatorNamespace, noticeAfterSeconds: afterSeconds } = options;
+    const { dispatcher } = this;
+    if (operatorNamespace) {
+      redeployPlans(operatorNamespace, dispatcher).forEach((plan) => this.#local.add(plan));
+    }
+    if (afterSeconds === undefined) {
+      return undefined;
+    }
+    return new Notifier({
+      kube,
+      log,
+      operatorNamespace,
+      afterSeconds,
+      failures: () => dispatcher.failures(),
+      exists: (uid) => dispatcher.has(uid),
+    });
   }
 
   async #deliverOnceListed(log: Logger): Promise<void> {

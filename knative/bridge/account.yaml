@@ -29,6 +29,12 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -187,6 +193,13 @@ rules:
     verbs:
       - get
       - update
+  - apiGroups:
+      - serving.knative.dev
+    resources:
+      - services
+    verbs:
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

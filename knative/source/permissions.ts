@@ -34,7 +34,14 @@ function expand(where: Where, row: Verbs = {}): Permission[] {
  * The bridge's follow from its routes. It watches the same kinds on every cluster, our own aside.
  */
 function ofBridge(): Permission[] {
-  const { served, cluster, registrations: registered, lease } = bridgePermissions;
+  const {
+    served,
+    cluster,
+    registrations: registered,
+    lease,
+    functions,
+    notices,
+  } = bridgePermissions;
   const ours = new Set<string>(subjectKinds);
   const placed = (where: Where, rows: typeof served): Permission[] =>
     rows.flatMap(({ kind, verbs, named }) =>
@@ -43,7 +50,8 @@ function ofBridge(): Permission[] {
   return [
     ...placed('children', [...served, ...cluster]),
     ...placed('registrations', registered),
-    ...placed('own', lease),
+    ...placed('resources', notices),
+    ...placed('own', [...lease, ...functions]),
   ];
 }
 

@@ -45,6 +45,7 @@ export const kinds = {
     kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition'),
   ),
 
+  KnativeService: kind('serving.knative.dev/v1', 'Service'),
   HTTPRoute: kind('gateway.networking.k8s.io/v1', 'HTTPRoute'),
   VerticalPodAutoscaler: kind('autoscaling.k8s.io/v1', 'VerticalPodAutoscaler'),
   MariaDB: kind(MARIADB, 'MariaDB'),

@@ -56,4 +56,8 @@ export interface Reply {
   /** Call again after this long, even if nothing changes. It is the earliest timer of a handler. */
   wakeAfterSeconds?: number;
   error?: string;
+  /** The error has ended the call before it could store the cause in a condition. */
+  aborted?: boolean;
+  /** Tells one deployed version of the function from another. */
+  revision?: string;
 }

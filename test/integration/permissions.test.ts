@@ -19,6 +19,7 @@ import {
   sharedCluster,
   startSite,
 } from '../harness/index.ts';
+import { Stub } from '../harness/bridge.ts';
 import { Agent, CENTRAL, chassisManifest } from '../harness/agent.ts';
 import { CRON_JOB, DriftedSite, rarely } from '../harness/drifted-site.ts';
 import { guardedLife } from '../harness/guarded-site.ts';
@@ -191,7 +192,10 @@ async function neutronLife(ovn) {
  */
 async function local(onTestFinished) {
   const lease = { namespace: installation.namespace, name: 'neutron-bridge', identity: 'test' };
-  const site = await startSite({ onTestFinished, bridge: { lease } });
+  const site = await startSite({
+    onTestFinished,
+    bridge: { lease, operatorNamespace: lease.namespace },
+  });
   const [ovn, agent] = [new DriftedSite(site), new Agent(site)];
   await cluster.apply(chassisManifest(site.namespace));
   await missingReferences(site, agent);
@@ -237,6 +241,18 @@ async function remote(onTestFinished) {
   return namespace;
 }
 
+/** The bridge reports functions that do not answer. */
+async function outage(onTestFinished) {
+  const absent = await new Stub().start();
+  onTestFinished(() => absent.stop());
+  absent.answer = () => ({ status: 404 });
+  const bridge = { functionUrl: absent.url, noticeAfterSeconds: 1 };
+  const site = await startSite({ onTestFinished, bridge });
+  await site.create();
+  await waitFor('a notice', async () => (await site.reasons()).includes('FunctionUnavailable'));
+  return site.namespace;
+}
+
 /** What accounts have done in these namespaces or cluster-wide, as `account verb resource`. */
 function usesIn(entries, ...namespaces) {
   return entries
@@ -255,7 +271,7 @@ test(
   { timeout: 400_000 },
   async ({ onTestFinished }) => {
     const [home, target, ...others] = await Promise.all(
-      [local, remote, mishaps, guardedLife].map((life) => life(onTestFinished)),
+      [local, remote, mishaps, outage, guardedLife].map((life) => life(onTestFinished)),
     );
     const prefix = `system:serviceaccount:${installation.namespace}:`;
     const entries = await cluster.audit(

@@ -19,6 +19,7 @@ const watchedRead = read.refine(({ kind }) => isWatched(kind));
 const steps = z.array(stepOutcome);
 const handlers = z.array(handlerOutcome).optional();
 const seconds = z.number().optional();
+const flag = z.boolean().optional();
 const text = z.string().optional();
 
 /** What an answer means, and for a failure, why. */
@@ -61,6 +62,8 @@ function parseReply(body: string): Pick<Outcome, 'reply' | 'unreadable'> {
     handlers: part('handlers', handlers, given.handlers),
     wakeAfterSeconds: part('wakeAfterSeconds', seconds, given.wakeAfterSeconds),
     error: part('error', text, given.error),
+    aborted: part('aborted', flag, given.aborted),
+    revision: part('revision', text, given.revision),
   };
   // One example is enough to tell what is wrong.
   return { reply, unreadable: problems[0] };

@@ -1,6 +1,7 @@
 // dispatch/ decides who is called, and when. The dispatcher marks handlers as due (task.ts), by
 // what each last read (reads.ts) and by what changed during its call (journal.ts). The scheduler
-// starts the due calls in order, within the limits of their lanes (lane.ts).
+// starts the due calls in order, within the limits of their lanes (lane.ts). versions.ts has a new
+// version of a function called for every resource.
 import type { Hint } from '#shared/protocol/hint.ts';
 import type { Identity } from '#shared/protocol/identity.ts';
 import type { FunctionName } from '../../functions/index.ts';
@@ -14,6 +15,9 @@ import { type Share, sharesOf } from './reply.ts';
 import { Scheduler } from './scheduler.ts';
 import {
   backoffMs,
+  type Failure,
+  type Fault,
+  faultOf,
   type HandlerState,
   isDue,
   newTask,
@@ -23,6 +27,7 @@ import {
   type Subject,
   type Task,
 } from './task.ts';
+import { Versions } from './versions.ts';
 
 /** The longest wait before a failed call is repeated. */
 export const MAX_BACKOFF_MS = 180_000;
@@ -48,6 +53,13 @@ export class Dispatcher {
   readonly #subjects = new Map<string, Subject>();
   readonly #reads = new ReadIndex<HandlerState>();
   readonly #journal = new Journal();
+  readonly #versions = new Versions({
+    tasksOf: (name) => this.#tasksOf(name),
+    wake: (task) => this.#wakeTask(task, 'backlog'),
+    retry: (name) => this.recovered(name),
+  });
+  /** How each function that is down has last failed. */
+  readonly #outages = new Map<FunctionName, Fault | undefined>();
 
   /** `concurrency` limits the calls of each function for each cluster. */
   constructor(deliver: Deliver, concurrency: number, yieldMs?: number) {
@@ -62,6 +74,7 @@ export class Dispatcher {
 
   /** Begins no more deliveries, and resolves when those in flight have ended. */
   async close(): Promise<void> {
+    this.#versions.stop();
     await this.#scheduler.close();
     for (const uid of this.#subjects.keys()) {
       this.remove(uid);
@@ -153,10 +166,39 @@ export class Dispatcher {
     return this.#scheduler.inFlight === 0 && !this.#tasks().some(isDue);
   }
 
-  load(name: FunctionName): Load {
-    const tasks = this.#tasks()
-      .filter((task) => task.name === name)
+  /** Another version of a function has been rolled out. */
+  redeployed(name: FunctionName): void {
+    this.#versions.redeployed(name);
+  }
+
+  /** A function can be expected to answer again, so no call to it waits any longer. */
+  recovered(name: FunctionName): void {
+    this.#scheduler.resume(name);
+    for (const task of this.#tasksOf(name).filter(({ backoff }) => backoff)) {
+      clearTimeout(task.backoff?.timer);
+      task.backoff = undefined;
+      this.#wakeTask(task, 'changed');
+    }
+  }
+
+  has(uid: string): boolean {
+    return this.#subjects.has(uid);
+  }
+
+  /** The work that fails, or waits for a function that is down, with no condition to say so. */
+  failures(): Failure[] {
+    return this.#tasks()
+      .flatMap((task) => {
+        const { name, subject, call } = task;
+        const waits = (isDue(task) || call) && this.#scheduler.isDown(name);
+        const fault = waits ? this.#outages.get(name) : task.fault;
+        return fault ? [{ ...fault, resource: subject.resource, function: name }] : [];
+      })
       .toArray();
+  }
+
+  load(name: FunctionName): Load {
+    const tasks = this.#tasksOf(name);
     return {
       waiting: tasks.filter(isDue).length,
       inFlight: tasks.filter(({ call }) => call).length,
@@ -167,6 +209,12 @@ export class Dispatcher {
 
   #tasks(): IteratorObject<Task> {
     return this.#subjects.values().flatMap(({ tasks }) => tasks);
+  }
+
+  #tasksOf(name: FunctionName): Task[] {
+    return this.#tasks()
+      .filter((task) => task.name === name)
+      .toArray();
   }
 
   /** Gives a handler news of something that it has read. Its own resource has rules of its own. */
@@ -222,7 +270,9 @@ export class Dispatcher {
     const outcome = await this.#deliver(task.name, hint);
     return () => {
       const meanwhile = this.#journal.close(mark);
+      task.fault = faultOf(outcome);
       if (outcome.result === 'unavailable') {
+        this.#outages.set(task.name, task.fault);
         this.#scheduler.pause(task.name, outcome.retryAfterMs);
       } else {
         this.#scheduler.answered(task.name);
@@ -243,6 +293,7 @@ export class Dispatcher {
       return;
     }
     task.failures = 0;
+    this.#versions.answered(task, outcome.reply?.revision);
     if (outcome.unreadable) {
       this.#takePartialReply(task, shares);
       // If this call answered a timer, no other is left to wake the handler.

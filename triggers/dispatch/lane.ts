@@ -59,8 +59,10 @@ export class Circuit {
     }
   }
 
+  /** Ends a pause early. The function counts as down until it has answered. */
   stop(): void {
     clearTimeout(this.#pause?.timer);
+    this.#pause = undefined;
   }
 }
 

@@ -74,6 +74,12 @@ export class Scheduler {
     }
   }
 
+  /** Ends a function's pause. */
+  resume(name: FunctionName): void {
+    this.#circuit(name).stop();
+    this.#plan();
+  }
+
   /** A function has answered. */
   answered(name: FunctionName): void {
     this.#circuit(name).answered();

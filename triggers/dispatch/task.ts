@@ -38,6 +38,10 @@ export interface Task {
   dormant?: boolean;
   /** How many calls in a row have failed. */
   failures: number;
+  /** How the last one did, unless the function could store that in a condition. */
+  fault?: Fault;
+  /** The revision of the function that last finished a call. */
+  servedBy?: string;
   /** A `firm` one is not cut short by a change. */
   backoff?: { timer: NodeJS.Timeout; firm: boolean };
   alarms?: Alarms<HandlerState>;
@@ -65,6 +69,25 @@ export interface Outcome {
   unreadable?: string;
   retryAfterMs?: number;
   error?: string;
+}
+
+/** A failure of a call that no condition tells of. */
+export interface Fault {
+  error: string;
+  /** Whether the function itself has said so. */
+  answered: boolean;
+}
+
+/** A function that does not get its work on a resource done. */
+export interface Failure extends Fault {
+  resource: Identity;
+  function: FunctionName;
+}
+
+/** Undefined for a call that is done, or whose failure the resource's status shows. */
+export function faultOf({ result, reply, error = '' }: Outcome): Fault | undefined {
+  const isStored = reply !== undefined && !reply.aborted;
+  return result === 'done' || isStored ? undefined : { error, answered: reply !== undefined };
 }
 
 export function newTask(subject: Subject, { name, handlers, rules }: Recipient): Task {
