@@ -3,7 +3,8 @@ import type { Kube } from '#shared/kube/client.ts';
 import { parseOrNothing } from '#shared/kube/errors.ts';
 import { kindOf, pathOf } from '#shared/kube/kinds.ts';
 import { isRecord, type KubeObject } from '#shared/kube/object.ts';
-import { type DryRun, dryRun, patched } from './dry-run.ts';
+import { patched } from '#shared/runtime/apply/fields.ts';
+import { type DryRun, dryRun } from './dry-run.ts';
 import type { Manifest } from './manifests.ts';
 import { born, successor } from './objects.ts';
 

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Kube } from '#shared/kube/client.ts';
 import type { Request } from '#shared/kube/connection.ts';
 import { hasCode } from '#shared/kube/errors.ts';
-import { isRecord, type KubeObject, kubeObject, valueAt } from '#shared/kube/object.ts';
+import { type KubeObject, kubeObject, valueAt } from '#shared/kube/object.ts';
 
 const TIMEOUT_MS = 30_000;
 
@@ -40,23 +40,4 @@ export function lacksNamespace(error: unknown): boolean {
 /** A Warning header is a code, an agent and a quoted text. */
 function textOfWarning(header: string): string {
   return header.replace(/^\d+ \S+ "(.*)"$/, '$1').replaceAll(/\\(.)/g, '$1');
-}
-
-/** A value after a JSON merge patch. */
-export function patched(base: unknown, patch: unknown): unknown {
-  if (patch === undefined) {
-    return base;
-  }
-  if (!isRecord(patch)) {
-    return patch;
-  }
-  const members = new Map(Object.entries(isRecord(base) ? base : {}));
-  for (const [key, value] of Object.entries(patch)) {
-    if (value === null) {
-      members.delete(key);
-    } else if (value !== undefined) {
-      members.set(key, patched(members.get(key), value));
-    }
-  }
-  return Object.fromEntries(members);
 }

@@ -5,7 +5,7 @@ import { FIELD_MANAGER } from '#shared/api/names.ts';
 import type { Address } from '#shared/kube/kinds.ts';
 import { type KubeObject, kubeObject } from '#shared/kube/object.ts';
 import { timestamp } from '#shared/runtime/apply/status.ts';
-import { patched } from './dry-run.ts';
+import { patched } from '#shared/runtime/apply/fields.ts';
 
 /** A body with what the API server adds to a new object. */
 export function born(body: unknown): KubeObject {

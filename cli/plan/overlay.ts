@@ -6,7 +6,7 @@ import type { Request } from '#shared/kube/connection.ts';
 import { hasCode } from '#shared/kube/errors.ts';
 import { type Address, type Collection, kindOf, pathOf } from '#shared/kube/kinds.ts';
 import { hasLabels, type KubeObject, kubeObject } from '#shared/kube/object.ts';
-import { patched } from './dry-run.ts';
+import { patched } from '#shared/runtime/apply/fields.ts';
 import { appliedInMemory, born } from './objects.ts';
 import type { Source } from './source.ts';
 

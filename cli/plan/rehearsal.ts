@@ -12,9 +12,9 @@ import type { Identity } from '#shared/protocol/identity.ts';
 import { call, type Runtime } from '#shared/runtime/call.ts';
 import { TargetClusters } from '#shared/runtime/read/clusters.ts';
 import type { Settings } from '#shared/runtime/settings.ts';
+import { patched } from '#shared/runtime/apply/fields.ts';
 import { functions } from '../functions.ts';
 import { assumeSuccess } from './assumptions.ts';
-import { patched } from './dry-run.ts';
 import { Overlay, type Slot, type WriteListener } from './overlay.ts';
 import { liveSource, type Source } from './source.ts';
 

@@ -7,7 +7,7 @@ import { namedCentral, OVN_CLIENT_KEYS } from '#shared/config/ovn-central.ts';
 import type { KindName } from '#shared/kube/kinds.ts';
 import type { KubeObject } from '#shared/kube/object.ts';
 import type { Settings } from '#shared/runtime/settings.ts';
-import { patched } from './dry-run.ts';
+import { patched } from '#shared/runtime/apply/fields.ts';
 import { born } from './objects.ts';
 
 /** Where an object is. */

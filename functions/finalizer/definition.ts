@@ -50,13 +50,19 @@ const definition = define({
         Secret: [on.everyChange],
       },
     },
-    { name: 'Labels', kind: 'Neutron', owns: {}, wakesOn: [on.schemasUsed] },
+    {
+      name: 'Labels',
+      kind: 'Neutron',
+      owns: {},
+      wakesOn: [on.schemasUsed, on.olderFunctions('Neutron')],
+    },
     {
       name: 'Finalizer',
       kind: 'NeutronMetadataAgent',
       owns: { status: ['teardown'] },
       borrows: ['ChassisReady'],
-      wakesOn,
+      // No other function is there to report an older `metadata-agent`.
+      wakesOn: [...wakesOn, on.olderFunctions('NeutronMetadataAgent')],
       watches: {
         VerticalPodAutoscaler: presence,
         DaemonSet: presence,

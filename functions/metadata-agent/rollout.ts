@@ -57,7 +57,7 @@ export function rolloutVerdict(
 ): Verdict {
   const progress = `${ready} of ${desired} pods are ready`;
   if (rolledOut) {
-    return verdict('DaemonSetReady', 'DaemonSetReady', progress);
+    return verdict('DaemonSetReady', 'DaemonSetReady', `${progress} and up to date`);
   }
   const { failed, message } = judgeTroubles(troubles, now);
   const reason = failed ? 'RolloutFailed' : 'DaemonSetProgressing';

@@ -22,6 +22,7 @@ const definition = define({
         on.blocker('schedule'),
         on.blocker('scheduled repair'),
       ],
+      worksWith: ['config', 'upgrade'],
       notWokenBy: on.ownJobCounts(SYNC_COMPONENT),
       watches: { ...runs, CronJob: [on.generation] },
     },

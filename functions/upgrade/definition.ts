@@ -141,6 +141,7 @@ const definition = define({
           annotationKeys.promote,
         ),
       ],
+      worksWith: ['finalizer', 'config', 'gate', 'workloads', 'ovn-sync'],
       notWokenBy: on.ownJobCounts(...migrationSteps),
       watches: {
         MariaDB: [on.ready, degraded],

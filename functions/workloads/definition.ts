@@ -45,6 +45,7 @@ const definition = define({
         conditions: ['DeploymentReady', 'WorkersReady', 'CredentialsCurrent'],
       },
       wakesOn: [on.generation, on.status('serving', 'digests', 'hold', 'stopped')],
+      worksWith: ['config', 'upgrade'],
       // They only word the reason for a stop, and are set before it.
       notWokenBy: ['status.upgrade.from', 'status.targetRelease'],
       watches: {
@@ -61,6 +62,7 @@ const definition = define({
       kind: 'Neutron',
       owns: { conditions: ['APICheckPassing'] },
       wakesOn: [on.generation, whatIsChecked],
+      worksWith: ['config', 'upgrade'],
       watches: { Deployment: [on.generation, on.rolledOut, on.podRefusal], Pod: [on.podCause] },
     },
     {

@@ -823,6 +823,25 @@ spec:
                   additionalProperties:
                     type: integer
                     format: int64
+                contracts:
+                  description: By function, the contract version of what it has handed to the others.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      version:
+                        description: The version. 1 is what an operator without stamps has left.
+                        type: integer
+                        format: int64
+                      digest:
+                        description: A digest of the hand-off. An older function does not renew it.
+                        type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                outdatedFunctions:
+                  description: The functions whose hand-off an older version has written.
+                  type: array
+                  items:
+                    type: string
                 installedImage:
                   description: The image that every scheduled pod was last ready with.
                   type: string

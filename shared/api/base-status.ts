@@ -13,6 +13,14 @@ const pendingEvent = z.object({
 
 export type PendingEvent = z.output<typeof pendingEvent>;
 
+/** Says which version of the contract a function's hand-off follows. */
+export const contractStamp = z.object({
+  version: z.number().int().describe('The version. 1 is what an operator without stamps has left.'),
+  digest: z.string().describe('A digest of the hand-off. An older function does not renew it.'),
+});
+
+export type ContractStamp = z.output<typeof contractStamp>;
+
 /** The status fields that the runtime keeps, on every kind. */
 export const baseStatus = z.object({
   observedGeneration: z
@@ -37,6 +45,14 @@ export const baseStatus = z.object({
     .record(z.string(), z.number().int())
     .optional()
     .describe('How many events of each reason were raised.'),
+  contracts: z
+    .record(z.string(), contractStamp)
+    .optional()
+    .describe('By function, the contract version of what it has handed to the others.'),
+  outdatedFunctions: z
+    .array(z.string())
+    .optional()
+    .describe('The functions whose hand-off an older version has written.'),
 });
 
 export type BaseStatus = z.output<typeof baseStatus>;

@@ -32,6 +32,10 @@ export const commonReasons = {
     'False',
     'The API server refused a child, or an object that is not ours has its name.',
   ],
+  FunctionOutdated: [
+    'False',
+    'The work is held, because a function that it depends on is of an older version. The message names it.',
+  ],
 } as const satisfies Reasons;
 
 /** Every condition type with its own reasons. */
@@ -46,6 +50,12 @@ export const conditionReasons = {
   ...accessReasons,
   ...ovnReasons,
   ...agentReasons,
+  FunctionsCurrent: {
+    FunctionOutdated: [
+      'False',
+      'An older version of a function has worked on the resource. The condition goes once the current one has.',
+    ],
+  },
   Suspended: {
     ReconciliationSuspended: ['True', '`spec.suspend` is set. The condition goes on resume.'],
   },

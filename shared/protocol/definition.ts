@@ -31,6 +31,11 @@ interface HandlerOf<Kind extends SubjectKind> {
    * What else it depends on in the resource. The deletion and the finalizers wake every handler.
    */
   wakesOn: readonly on.Aspect[];
+  /**
+   * The functions that it takes work from or hands work to. While one of them is of an older
+   * version, it is held: contract.ts says how that shows.
+   */
+  worksWith?: readonly string[];
   /** Paths in the resource that it reads, although their change is no reason to run. Say why. */
   notWokenBy?: readonly string[];
   /**
@@ -79,9 +84,11 @@ export function define<const Defined extends Definition>(definition: Defined): D
 }
 
 /** Everything in the resource that wakes a handler. */
-export function wakeRulesOf({ owns, wakesOn }: HandlerDefinition): on.Aspect[] {
+export function wakeRulesOf(handler: HandlerDefinition): on.Aspect[] {
+  const { kind, owns, wakesOn, worksWith } = handler;
   const { status = [], conditions = [] } = owns;
-  return [on.deletion, on.status(...status), on.conditions(...conditions), ...wakesOn];
+  const versions = worksWith ? [on.olderFunctions(kind)] : [];
+  return [on.deletion, on.status(...status), on.conditions(...conditions), ...wakesOn, ...versions];
 }
 
 /**

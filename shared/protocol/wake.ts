@@ -9,6 +9,7 @@ import { neutronStatus } from '../api/status.ts';
 import { isReady, type KubeObject, valueAt } from '../kube/object.ts';
 import { deploymentFacts, jobFacts, podFacts } from '../pods/facts.ts';
 import { podTrouble } from '../pods/trouble.ts';
+import { outdatedFunctions } from './contract.ts';
 
 /** One part of an object. */
 export interface Aspect {
@@ -130,6 +131,17 @@ export const ownership: Aspect = fields(
   'metadata.labels',
   'metadata.ownerReferences',
 );
+
+// Of our own kinds.
+
+/** Which hand-offs an older version has written. With current functions that never changes. */
+export function olderFunctions(kind: string): Aspect {
+  return {
+    label: 'the work of an older function',
+    paths: ['status.contracts', 'status.outdatedFunctions'],
+    read: (object) => outdatedFunctions(kind, object),
+  };
+}
 
 // Of a Neutron.
 

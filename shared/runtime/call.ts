@@ -4,9 +4,11 @@
 // writes the children, then the status, then the metadata (apply/).
 import { messageOf } from '../kube/errors.ts';
 import { valueAt } from '../kube/object.ts';
+import { outdatedFunctions } from '../protocol/contract.ts';
 import { CALL_TIMEOUT_SECONDS, type DueHandlers } from '../protocol/hint.ts';
 import type { Identity } from '../protocol/identity.ts';
 import type { Read, Reply } from '../protocol/reply.ts';
+import { COMMIT, VERSION } from '../version.ts';
 import { Cache } from './read/cache.ts';
 import type { NeutronFunction } from './handler.ts';
 import type { Logger } from './log.ts';
@@ -17,6 +19,9 @@ import { type Participant, Roster } from './roster.ts';
 import { Rounds } from './rounds.ts';
 import { type Connections, Session } from './read/session.ts';
 import type { Settings } from './settings.ts';
+
+/** Knative names each revision, also one that differs only in its settings. */
+const REVISION = [VERSION, COMMIT, process.env.K_REVISION].filter(Boolean).join(' ');
 
 /** What a call runs on. */
 export interface Runtime extends Connections {
@@ -58,7 +63,10 @@ export async function call(
         );
         return { handler, session, reader };
       });
-      rounds = new Rounds(fn, new Roster(participants, due, resource.object), resource, runtime);
+      // What an older version has left is rewritten as a whole.
+      const isOutdated = outdatedFunctions(about.kind, resource.object).includes(fn.name);
+      const roster = new Roster(participants, isOutdated ? {} : due, resource.object);
+      rounds = new Rounds(fn, roster, resource, runtime);
       await rounds.run();
     }
     return replyOf(resource, rounds, []);
@@ -86,13 +94,15 @@ function replyOf(resource: Resource, rounds: Rounds | undefined, thrown: string[
   const { kind, namespace, name } = resource.about;
   const resourceVersion = resource.object?.metadata.resourceVersion;
   const own: Read = { kind, namespace, name, resourceVersion, settled: true };
+  const common = { revision: REVISION, aborted: thrown.length > 0 || undefined };
   if (!rounds) {
-    return { reads: [own], steps: [], error: thrown[0] };
+    return { ...common, reads: [own], steps: [], error: thrown[0] };
   }
   const handlers = rounds.handlerOutcomes();
   const timers = handlers.flatMap(({ wakeAfterSeconds }) => wakeAfterSeconds ?? []);
   const errors = [...thrown, ...rounds.errors()];
   return {
+    ...common,
     reads: [own, ...readsOf(rounds.roster.running)],
     steps: rounds.stepOutcomes(),
     handlers,

@@ -1,8 +1,9 @@
 import { type commonReasons, verdict } from '../api/conditions.ts';
 import { finalizers } from '../api/names.ts';
 import { type KubeObject, valueAt } from '../kube/object.ts';
+import { describeOutdated, outdatedFunctions } from '../protocol/contract.ts';
 import type { Identity } from '../protocol/identity.ts';
-import type { Handler, RestingState, Subject } from './handler.ts';
+import type { DefinedHandler, Handler, RestingState, Subject } from './handler.ts';
 import type { Plan } from './plan.ts';
 import type { Failure, Reader } from './read/reader.ts';
 import type { Participant } from './roster.ts';
@@ -26,6 +27,9 @@ export interface Decision {
 }
 
 type Result = Pick<Decision, 'plan' | 'decided' | 'readRefused'> & { parsedStatus?: object };
+
+/** A bridge of 0.1.0 wakes nobody when a stamp changes, so a handler that is held looks again. */
+const HOLD_CHECK_SECONDS = 120;
 
 const nothing: Result = { plan: { steps: [] } };
 
@@ -63,6 +67,10 @@ async function resultOf(
   if (restingFor === 'suspended') {
     return handler.leads ? { plan: { steps: [suspendStep(resource)] } } : nothing;
   }
+  const held = holdForOlder(handler, resource, about);
+  if (held) {
+    return held;
+  }
   const subject = parseSubject(handler, resource, about);
   const result = await activeResult(participant, subject, restingFor === 'unprotected', now);
   if (!handler.leads) {
@@ -70,6 +78,24 @@ async function resultOf(
   }
   const steps = [resumeStep(resource, result.decided === true), ...result.plan.steps];
   return { ...result, plan: { ...result.plan, steps } };
+}
+
+/** A handler does nothing while a function that it works with is of an older version. */
+function holdForOlder(
+  handler: DefinedHandler,
+  resource: KubeObject,
+  { kind }: Identity,
+): Result | undefined {
+  const { worksWith } = handler.declared;
+  const older = worksWith
+    ? outdatedFunctions(kind, resource).filter((name) => worksWith.includes(name))
+    : [];
+  if (older.length === 0) {
+    return undefined;
+  }
+  const message = `${describeOutdated(older)}; until then this work is held`;
+  const { plan } = report(handler, 'FunctionOutdated', message);
+  return { plan: { ...plan, wakeAfterSeconds: HOLD_CHECK_SECONDS } };
 }
 
 async function activeResult(

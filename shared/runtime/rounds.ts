@@ -3,6 +3,7 @@ import { USE_LABEL_PREFIX } from '../api/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { HandlerOutcome, StepOutcome } from '../protocol/reply.ts';
 import { consult, type Decision } from './decision.ts';
+import { withContracts } from './apply/contracts.ts';
 import { EventRaiser } from './apply/events.ts';
 import { isPatched, mergePatch } from './apply/fields.ts';
 import type { DefinedHandler, NeutronFunction } from './handler.ts';
@@ -141,7 +142,7 @@ export class Rounds {
       conditions: steps.flatMap((step) => this.#failureOf(step) ?? []),
       parsedStatus: {},
     };
-    const patch = statusPatch({
+    const write = {
       kind: this.#resource.about.kind,
       resource,
       stored: this.#resource.status,
@@ -149,7 +150,9 @@ export class Rounds {
       raised: this.#events.raised,
       writer: this.#functionName,
       now,
-    });
+    };
+    const decided = this.#decisions.every((decision) => decision.decided);
+    const patch = withContracts(statusPatch(write), write, decided);
     if (!patch) {
       return false;
     }

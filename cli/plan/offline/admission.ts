@@ -9,8 +9,8 @@ import { dnsName, textMap } from '#shared/api/spec/fields.ts';
 import { type NeutronSpec, neutronSpec } from '#shared/api/spec/neutron.ts';
 import { type KubeObject, valueAt } from '#shared/kube/object.ts';
 import { describeIssues } from '#shared/runtime/settings.ts';
-import { patched } from '../dry-run.ts';
 import type { Manifest, Placed } from '../manifests.ts';
+import { patched } from '#shared/runtime/apply/fields.ts';
 import { unknownOptions } from './option-names.ts';
 import { unknownFields } from './unknown-fields.ts';
 

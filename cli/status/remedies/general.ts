@@ -9,6 +9,10 @@ export const generalAdvice: Record<string, Advice> = {
     (it) =>
       it.here(['describe', 'secret', it.spec('targetClusterRef.name') ?? ''], 'c5c3-clusters'),
   ],
+  FunctionOutdated: [
+    'Deploy the version that the other functions have for the function that the message names. The work then goes on by itself.',
+    (it) => it.here(['neutron', 'check']),
+  ],
   ReadError: denied,
   ApplyError: [
     'Remove what the message names: a quota, a policy, or an object of the same name that is not ours.',

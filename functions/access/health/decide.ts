@@ -52,7 +52,7 @@ function healthOf(probe: ProbeResult | undefined): Verdict {
       );
     case 'answered':
       return probe.status >= 200 && probe.status < 300
-        ? verdict('NeutronAPIReady', 'APIHealthy', 'The API answers')
+        ? verdict('NeutronAPIReady', 'APIHealthy', 'The API answers GET /')
         : verdict('NeutronAPIReady', 'APIUnhealthy', `The API answered with HTTP ${probe.status}`);
   }
 }

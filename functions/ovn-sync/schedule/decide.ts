@@ -157,7 +157,7 @@ function runVerdict(
   return verdict(
     'OVNDBSyncReady',
     'OVNDBSyncScheduled',
-    `Runs in ${syncMode} mode on the schedule "${schedule}"`,
+    `Runs in ${syncMode} mode, on the schedule "${schedule}"`,
   );
 }
 

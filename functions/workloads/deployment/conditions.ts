@@ -31,7 +31,7 @@ export function apiCondition(observed: Observed, now: Date): Verdict {
   if (wait) {
     return say(wait.failed ? 'RolloutFailed' : 'WaitingForDeployment', wait.message);
   }
-  return say('DeploymentReady', `Deployment ${name} is available`);
+  return say('DeploymentReady', `Deployment ${name} is available and rolled out`);
 }
 
 /** The condition `WorkersReady`. */

@@ -115,6 +115,25 @@ export function mergePatch(from: unknown, to: unknown): unknown {
   return Object.fromEntries([...keys].map((key) => [key, mergePatch(from[key], to[key])]));
 }
 
+/** A value after a JSON merge patch. */
+export function patched(base: unknown, patch: unknown): unknown {
+  if (patch === undefined) {
+    return base;
+  }
+  if (!isRecord(patch)) {
+    return patch;
+  }
+  const members = new Map(Object.entries(isRecord(base) ? base : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) {
+      members.delete(key);
+    } else if (value !== undefined) {
+      members.set(key, patched(members.get(key), value));
+    }
+  }
+  return Object.fromEntries(members);
+}
+
 /** Whether a JSON merge patch would change nothing. */
 export function isPatched(live: unknown, patch: unknown): boolean {
   if (patch === undefined) {

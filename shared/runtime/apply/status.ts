@@ -152,7 +152,8 @@ function summedUp(
   };
 }
 
-function withCondition(
+/** The conditions with one verdict, in the place of the condition of its type. */
+export function withCondition(
   conditions: Condition[],
   next: Verdict,
   { resource, now }: StatusWrite,

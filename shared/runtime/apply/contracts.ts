@@ -1,0 +1,66 @@
+// Adds `status.contracts` to a function's status write, so that a stamp costs no request of its
+// own and is never apart from its hand-off. ../../protocol/contract.ts says what the stamps mean.
+import type { BaseStatus } from '../../api/base-status.ts';
+import { type Condition, verdict } from '../../api/conditions.ts';
+import { sameValue } from '../../api/digest.ts';
+import {
+  describeOutdated,
+  isRewritten,
+  outdatedFunctions,
+  stampFor,
+  type Stamps,
+  stampsOf,
+} from '../../protocol/contract.ts';
+import { mergePatch, patched } from './fields.ts';
+import { type StatusWrite, withCondition } from './status.ts';
+
+type Patch = Record<string, unknown> & Pick<BaseStatus, 'conditions'>;
+
+/**
+ * A status patch, together with the writer's stamp and the word on outdated functions. `decided`
+ * tells whether each of the writer's handlers has made a plan of its own.
+ */
+export function withContracts(
+  patch: Patch | undefined,
+  write: StatusWrite,
+  decided: boolean,
+): Patch | undefined {
+  const { kind, resource, stored } = write;
+  if (resource.metadata.deletionTimestamp) {
+    return patch;
+  }
+  const status = patched(resource.status ?? {}, patch);
+  const stamps = stampsAfter(status, write, decided);
+  const outdated = outdatedFunctions(kind, { ...resource, status }, stamps);
+  const conditions = patch?.conditions ?? stored.conditions ?? [];
+  const warned = withWarning(conditions, outdated, write);
+  const additions = Object.entries({
+    contracts: mergePatch(stored.contracts ?? {}, stamps),
+    outdatedFunctions: mergePatch(stored.outdatedFunctions, outdated.length > 0 ? outdated : null),
+    conditions: sameValue(warned, conditions) ? undefined : warned,
+  }).filter(([, value]) => value !== undefined);
+  return additions.length > 0 ? { ...patch, ...Object.fromEntries(additions) } : patch;
+}
+
+/** A function does not stamp what an older version has written, until it has rewritten that. */
+function stampsAfter(
+  status: unknown,
+  { kind, resource, writer }: StatusWrite,
+  decided: boolean,
+): Stamps {
+  const stamps = stampsOf(kind, resource);
+  const wasOutdated = outdatedFunctions(kind, resource, stamps).includes(writer);
+  if (wasOutdated && !isRewritten(kind, writer, status, decided)) {
+    return stamps;
+  }
+  return { ...stamps, [writer]: stampFor(kind, writer, { ...resource, status }) };
+}
+
+/** The condition `FunctionsCurrent` exists only while it is False. */
+function withWarning(conditions: Condition[], outdated: string[], write: StatusWrite): Condition[] {
+  if (outdated.length === 0) {
+    return conditions.filter(({ type }) => type !== 'FunctionsCurrent');
+  }
+  const warning = verdict('FunctionsCurrent', 'FunctionOutdated', describeOutdated(outdated));
+  return withCondition(conditions, warning, write);
+}
