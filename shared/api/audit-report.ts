@@ -30,8 +30,10 @@ export const auditedObjects = [
  */
 export const findingStates = ['missing', 'differs', 'orphan', 'foreign'] as const;
 
-/** Who can put a finding right: our repair, Neutron's maintenance task, or its sync utility. */
-export const remedies = ['repair', 'maintenance', 'utility'] as const;
+/**
+ * Who can put a finding right: our repair, Neutron's maintenance task or sync utility, or a person.
+ */
+export const remedies = ['repair', 'maintenance', 'utility', 'person'] as const;
 
 /** Why an audit proves nothing. */
 export const auditDoubts = [
@@ -71,7 +73,7 @@ const findingSchema = z.object({
   /** The object's revision in Neutron's database, and on its row in OVN. */
   revision: z.object({ neutron: z.int().optional(), ovn: z.int().optional() }),
   remedy: z.enum(remedies),
-  /** How many rows a repair would delete. */
+  /** How many rows a repair would delete, not counting those that go with their parent. */
   deletions: count,
 });
 

@@ -14,7 +14,8 @@ const columns = z.record(z.string(), value);
 const row = { table: printable, uuid: z.guid() };
 
 const changeSchema = z.discriminatedUnion('op', [
-  z.object({ op: z.literal('insert'), ...row, row: columns }),
+  // No row that has the values of `unless` may exist by then.
+  z.object({ op: z.literal('insert'), ...row, row: columns, unless: columns.optional() }),
   z.object({ op: z.literal('delete'), ...row, row: columns }),
   z.object({ op: z.literal('update'), ...row, before: columns, after: columns }),
   // The row's set `column` gains or loses the row `member`. Its other members are left alone.
@@ -43,12 +44,16 @@ export const undoRecordSchema = z.object({
   time: z.iso.datetime(),
   /** The uuid of the Northbound's `NB_Global` row, which tells one cloud from another. */
   northbound: z.guid().optional(),
-  /** One for each finding, in the order of the repair. A step without changes is handed over. */
+  /** One for each finding, in the order of the repair. */
   steps: z.array(
     z.object({
       ...findingLabel,
-      revision: z.object({ neutron: z.int().optional(), ovn: z.int().optional() }),
+      parent: printable.optional(),
+      /** A digest of the object's rows in Neutron's database. The step runs only while it holds. */
+      fingerprint: shortDigest,
       changes: z.array(changeSchema),
+      /** The object that Neutron's maintenance task is asked to write. */
+      handOver: z.object({ type: printable, id: printable }).optional(),
     }),
   ),
   /** Approved findings that get no step, and why. */
