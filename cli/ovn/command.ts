@@ -5,8 +5,10 @@
 //   show.ts            prints a report, as render.ts and findings.ts word it
 //   repair.ts          shows what would be repaired, asks, and creates the OVNRepair
 //   follow-repair.ts   follows that to its end; render-repair.ts words its terms and its outcome
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { duration, examples, outputOption, wholeNumber } from '../flags.ts';
+import { addAudit, addDirectRepairOptions, addUndo, runDirectRepair } from './audit/command.ts';
+import { repeated, requireOneForm } from './audit/flags.ts';
 import type { CheckFlags } from './check.ts';
 import type { RepairFlags } from './repair.ts';
 import type { ReportFlags } from './show.ts';
@@ -27,9 +29,11 @@ export function addOvn(parent: Command): void {
         ['Repair what that found', 'ovn repair neutron --stop-api'],
       ),
     );
+  addAudit(ovn);
   addCheck(ovn);
   addReport(ovn);
   addRepair(ovn);
+  addUndo(ovn);
 }
 
 function addCheck(ovn: Command): void {
@@ -97,14 +101,14 @@ function addReport(ovn: Command): void {
 
 function addRepair(ovn: Command): void {
   const choices = ['stopApi', 'live', 'report', 'maxDeletions', 'skipBackup', 'deadline', 'yes'];
-  ovn
+  const repair = ovn
     .command('repair')
     .summary('repair the drift of a report, after asking')
     .description(
       'Show what a repair would create and delete, ask, then create an OVNRepair and follow it. ' +
         'The operator compares afresh, and refuses if it finds anything that was not shown. Choose --stop-api or --live.',
     )
-    .argument('<name>', 'the Neutron')
+    .argument('[name]', 'the Neutron')
     .addOption(
       new Option('--stop-api', 'stop the API and the maintenance worker meanwhile').conflicts(
         'live',
@@ -114,7 +118,16 @@ function addRepair(ovn: Command): void {
       '--live',
       'leave them running; a port that is created meanwhile can be deleted from OVN',
     )
-    .option('--report <id>', 'approve this report (default: the newest)', reportId)
+    .option(
+      '--report <id>',
+      "approve this report (default: the newest); with no cluster, the report's file",
+    )
+    .option(
+      '--only <id>',
+      "approve only an audit's findings with this id or key; may be repeated",
+      repeated,
+    )
+    .option('--delete-foreign', "also delete an audit's foreign rows, which Neutron did not make")
     .option('--max-deletions <count>', 'refuse to delete more objects (default: 10)', wholeNumber)
     .option('--skip-backup', 'take no Northbound snapshot, and so have no way back')
     .option(
@@ -125,7 +138,8 @@ function addRepair(ovn: Command): void {
     .option('-y, --yes', 'do not ask')
     .addOption(new Option('--follow', 'start nothing; follow the newest repair').conflicts(choices))
     .option('--all', ALL)
-    .addOption(outputOption())
+    .addOption(outputOption());
+  addDirectRepairOptions(repair)
     .addHelpText(
       'after',
       '\nExit status: 0 repaired or nothing to repair, 1 declined, refused or failed, 2 repaired but the API is not back, 3 error.',
@@ -139,19 +153,33 @@ function addRepair(ovn: Command): void {
           'ovn repair neutron --stop-api --report 3b8beec73005 --yes',
         ],
         ['Pick a repair up again after Ctrl-C', 'ovn repair neutron --follow'],
+        [
+          "An audit's findings, with no cluster",
+          'ovn repair --config-file neutron.conf --report report.json --undo-file undo.json',
+        ],
       ),
     )
-    .action(async (name: string, _flags, command: Command) => {
-      const { repair } = await import('./repair.ts');
-      await repair(name, command.optsWithGlobals<RepairFlags>());
-    });
+    .action((name: string | undefined, _flags, command: Command) => runRepair(name, command));
 }
 
-function reportId(text: string): string {
-  if (/^[0-9a-f]{12}$/.test(text)) {
-    return text;
+async function runRepair(name: string | undefined, command: Command): Promise<void> {
+  requireOneForm(command, name, [
+    '--stop-api',
+    '--live',
+    '--skip-backup',
+    '--deadline',
+    '--follow',
+  ]);
+  if (name === undefined) {
+    await runDirectRepair(command);
+    return;
   }
-  throw new InvalidArgumentError(
-    "A report's id is 12 hexadecimal digits, as `ovn report` shows it.",
-  );
+  const flags = command.optsWithGlobals<RepairFlags>();
+  if (flags.report !== undefined && !/^[0-9a-f]{12}$/.test(flags.report)) {
+    command.error(
+      `error: option '--report <id>' argument '${flags.report}' is invalid. A report's id is 12 hexadecimal digits, as \`ovn report\` shows it.`,
+    );
+  }
+  const { repair } = await import('./repair.ts');
+  await repair(name, flags);
 }
