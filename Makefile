@@ -30,6 +30,7 @@ SLOW_TESTS += admission-stored cluster-policies managed-database user-config
 SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 SLOW_TESTS += examples tutorial
 SLOW_TESTS += borrowed-rights caller-token function-writes
+SLOW_TESTS += ovn-audit ovn-audit-program ovn-targeted-repair
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:

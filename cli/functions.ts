@@ -7,6 +7,7 @@ import upgradeFunction from '../functions/upgrade/index.ts';
 import workloadsFunction from '../functions/workloads/index.ts';
 import accessFunction from '../functions/access/index.ts';
 import ovnSyncFunction from '../functions/ovn-sync/index.ts';
+import ovnAuditFunction from '../functions/ovn-audit/index.ts';
 import ovnRepairFunction from '../functions/ovn-repair/index.ts';
 import metadataAgentFunction from '../functions/metadata-agent/index.ts';
 import type { FunctionName } from '../functions/index.ts';
@@ -20,6 +21,7 @@ export const functions: readonly NeutronFunction<FunctionName>[] = [
   workloadsFunction,
   accessFunction,
   ovnSyncFunction,
+  ovnAuditFunction,
   ovnRepairFunction,
   metadataAgentFunction,
 ];

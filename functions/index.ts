@@ -7,6 +7,7 @@ import config from './config/definition.ts';
 import finalizer from './finalizer/definition.ts';
 import gate from './gate/definition.ts';
 import metadataAgent from './metadata-agent/definition.ts';
+import ovnAudit from './ovn-audit/definition.ts';
 import ovnRepair from './ovn-repair/definition.ts';
 import ovnSync from './ovn-sync/definition.ts';
 import upgrade from './upgrade/definition.ts';
@@ -21,6 +22,7 @@ const all = [
   workloads,
   access,
   ovnSync,
+  ovnAudit,
   ovnRepair,
   metadataAgent,
 ];

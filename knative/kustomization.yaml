@@ -13,5 +13,6 @@ resources:
   - functions/workloads
   - functions/access
   - functions/ovn-sync
+  - functions/ovn-audit
   - functions/ovn-repair
   - functions/metadata-agent

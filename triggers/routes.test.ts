@@ -61,12 +61,17 @@ test.each([
   ['the Job totals', {}, annotated(annotationKeys.jobTotals), []],
   ['Ready', {}, { status: condition('Ready', 'True') }, []],
   ['spec.suspend', {}, { spec: { suspend: true } }, ['finalizer', 'ovn-repair']],
-  ['a hold', served(), served({ hold }), ['upgrade', 'workloads', 'ovn-sync', 'ovn-repair']],
+  [
+    'a hold',
+    served(),
+    served({ hold }),
+    ['upgrade', 'workloads', 'ovn-sync', 'ovn-audit', 'ovn-repair'],
+  ],
   [
     'a start',
     served(),
     served({ upgradePhase: 'Expanding' }),
-    ['gate', 'upgrade', 'ovn-sync', 'ovn-repair'],
+    ['gate', 'upgrade', 'ovn-sync', 'ovn-audit', 'ovn-repair'],
   ],
   [
     'the next phase',

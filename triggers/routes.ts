@@ -1,4 +1,5 @@
 // Turns the wake rules of the functions' definitions into what the watches and the dispatcher need.
+import { AUDIT_ANNOTATION } from '#shared/api/audit-status.ts';
 import { annotationKeys } from '#shared/api/names.ts';
 import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
 import { isKindName, type KindName, kinds } from '#shared/kube/kinds.ts';
@@ -53,6 +54,7 @@ export const userEdits: on.Aspect[] = [
     annotationKeys.promote,
     annotationKeys.rerunJob,
     CHECK_ANNOTATION,
+    AUDIT_ANNOTATION,
   ),
 ];
 

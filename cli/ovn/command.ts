@@ -1,22 +1,33 @@
-// `ovn check`, `ovn report` and `ovn repair`. The operator does the work; these ask and show.
+// The `ovn` commands. For a Neutron in a cluster, the operator does the work; these ask and show.
+// audit/ has the forms that use no cluster.
 //
-//   check.ts           asks for a comparison through an annotation, and waits for the answer
+//   request.ts         asks through an annotation, for check.ts and cluster-audit.ts
 //   stored.ts, log.ts  get a report: from its ConfigMap, or by reading a saved log
 //   show.ts            prints a report, as render.ts and findings.ts word it
 //   repair.ts          shows what would be repaired, asks, and creates the OVNRepair
+//                      (targeted-repair.ts for an audit's report, cluster-undo.ts for an undo)
 //   follow-repair.ts   follows that to its end; render-repair.ts words its terms and its outcome
-import { type Command, Option } from 'commander';
-import { duration, examples, outputOption, wholeNumber } from '../flags.ts';
+//   history.ts         lists the stored reports and the repairs
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import {
+  type ClusterFlags,
+  duration,
+  examples,
+  type OutputFlags,
+  outputOption,
+  wholeNumber,
+} from '../flags.ts';
 import { addAudit, addDirectRepairOptions, addUndo, runDirectRepair } from './audit/command.ts';
-import { repeated, requireOneForm } from './audit/flags.ts';
+import { repeated, requireOneForm, ttlOption } from './audit/flags.ts';
 import type { CheckFlags } from './check.ts';
 import type { RepairFlags } from './repair.ts';
 import type { ReportFlags } from './show.ts';
 
 const VERDICT_EXITS = '\nExit status: 0 in sync, 1 drift, 2 inconclusive, 3 error.';
+const REPORT_ID = /^[0-9a-f]{12}$/;
 const ALL = 'list every finding; by default, all deletions and the first 25 of each other action';
 
-/** Adds `ovn check`, `ovn report` and `ovn repair`. */
+/** Adds the `ovn` commands. */
 export function addOvn(parent: Command): void {
   const ovn = parent
     .command('ovn')
@@ -25,7 +36,9 @@ export function addOvn(parent: Command): void {
     .addHelpText(
       'after',
       examples(
-        ['Compare now', 'ovn check neutron'],
+        ['Audit now', 'ovn audit neutron'],
+        ['Mend what that found, while the API serves', 'ovn repair neutron'],
+        ["Compare with Neutron's sync utility", 'ovn check neutron'],
         ['Repair what that found', 'ovn repair neutron --stop-api'],
       ),
     );
@@ -34,6 +47,7 @@ export function addOvn(parent: Command): void {
   addReport(ovn);
   addRepair(ovn);
   addUndo(ovn);
+  addHistory(ovn);
 }
 
 function addCheck(ovn: Command): void {
@@ -70,10 +84,18 @@ function addReport(ovn: Command): void {
     .command('report')
     .summary('show the newest drift report, or that of a saved log')
     .description(
-      "Show a Neutron's newest drift report, or make one from any log of neutron-ovn-db-sync-util.",
+      "Show a Neutron's newest drift report, or its newest audit's if it has none. Or make a report from any log of neutron-ovn-db-sync-util.",
     )
     .argument('[name]', 'the Neutron')
     .option('--log <file>', 'read this log, or standard input for -, and use no cluster')
+    .addOption(
+      new Option(
+        '--report <id>',
+        "show this stored report, an audit's too; `ovn history` lists them",
+      )
+        .argParser(reportId)
+        .conflicts('log'),
+    )
     .option('--all', ALL)
     .addOption(outputOption())
     .addHelpText('after', VERDICT_EXITS)
@@ -99,14 +121,39 @@ function addReport(ovn: Command): void {
     });
 }
 
+const REPAIR_EXAMPLES = examples(
+  ['Mend one finding of the newest audit', 'ovn repair neutron --only 5d41402abc4b'],
+  ['Repair with the API stopped', 'ovn repair neutron -n openstack --stop-api'],
+  [
+    'Approve a report that you have read',
+    'ovn repair neutron --stop-api --report 3b8beec73005 --yes',
+  ],
+  ['Pick a repair up again after Ctrl-C', 'ovn repair neutron --follow'],
+  [
+    "An audit's findings, with no cluster",
+    'ovn repair --config-file neutron.conf --report report.json --undo-file undo.json',
+  ],
+);
+
 function addRepair(ovn: Command): void {
-  const choices = ['stopApi', 'live', 'report', 'maxDeletions', 'skipBackup', 'deadline', 'yes'];
+  const choices = [
+    'stopApi',
+    'live',
+    'report',
+    'maxDeletions',
+    'skipBackup',
+    'deadline',
+    'yes',
+    'only',
+    'deleteForeign',
+    'ttl',
+  ];
   const repair = ovn
     .command('repair')
     .summary('repair the drift of a report, after asking')
     .description(
       'Show what a repair would create and delete, ask, then create an OVNRepair and follow it. ' +
-        'The operator compares afresh, and refuses if it finds anything that was not shown. Choose --stop-api or --live.',
+        "By default it mends the findings of the newest audit, stops nothing, and keeps an undo record. With --stop-api or --live, Neutron's sync utility repairs all that its own report shows, and is refused if there is more.",
     )
     .argument('[name]', 'the Neutron')
     .addOption(
@@ -135,6 +182,7 @@ function addRepair(ovn: Command): void {
       'how long it may wait for its turn, and then take (default: 1h)',
       duration,
     )
+    .addOption(ttlOption())
     .option('-y, --yes', 'do not ask')
     .addOption(new Option('--follow', 'start nothing; follow the newest repair').conflicts(choices))
     .option('--all', ALL)
@@ -144,21 +192,7 @@ function addRepair(ovn: Command): void {
       'after',
       '\nExit status: 0 repaired or nothing to repair, 1 declined, refused or failed, 2 repaired but the API is not back, 3 error.',
     )
-    .addHelpText(
-      'after',
-      examples(
-        ['Repair with the API stopped', 'ovn repair neutron -n openstack --stop-api'],
-        [
-          'Approve a report that you have read',
-          'ovn repair neutron --stop-api --report 3b8beec73005 --yes',
-        ],
-        ['Pick a repair up again after Ctrl-C', 'ovn repair neutron --follow'],
-        [
-          "An audit's findings, with no cluster",
-          'ovn repair --config-file neutron.conf --report report.json --undo-file undo.json',
-        ],
-      ),
-    )
+    .addHelpText('after', REPAIR_EXAMPLES)
     .action((name: string | undefined, _flags, command: Command) => runRepair(name, command));
 }
 
@@ -168,6 +202,7 @@ async function runRepair(name: string | undefined, command: Command): Promise<vo
     '--live',
     '--skip-backup',
     '--deadline',
+    '--ttl',
     '--follow',
   ]);
   if (name === undefined) {
@@ -175,11 +210,42 @@ async function runRepair(name: string | undefined, command: Command): Promise<vo
     return;
   }
   const flags = command.optsWithGlobals<RepairFlags>();
-  if (flags.report !== undefined && !/^[0-9a-f]{12}$/.test(flags.report)) {
+  if (flags.report !== undefined && !REPORT_ID.test(flags.report)) {
     command.error(
       `error: option '--report <id>' argument '${flags.report}' is invalid. A report's id is 12 hexadecimal digits, as \`ovn report\` shows it.`,
     );
   }
   const { repair } = await import('./repair.ts');
   await repair(name, flags);
+}
+
+function addHistory(ovn: Command): void {
+  ovn
+    .command('history')
+    .summary('list the stored reports and the repairs')
+    .description(
+      'List the reports that a Neutron still has, of audits and of the sync utility, and its OVNRepairs. The oldest comes first.',
+    )
+    .argument('<name>', 'the Neutron')
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples(
+        ['List them', 'ovn history neutron -n openstack'],
+        ['Then read one', 'ovn report neutron --report 3b8beec73005'],
+      ),
+    )
+    .action(async (name: string, _flags, command: Command) => {
+      const { history } = await import('./history.ts');
+      await history(name, command.optsWithGlobals<ClusterFlags & OutputFlags>());
+    });
+}
+
+function reportId(text: string): string {
+  if (REPORT_ID.test(text)) {
+    return text;
+  }
+  throw new InvalidArgumentError(
+    "A report's id is 12 hexadecimal digits, as `ovn history` shows it.",
+  );
 }

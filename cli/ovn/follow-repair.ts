@@ -3,9 +3,10 @@ import { repairFinished, type RepairStatus, repairStatus } from '#shared/api/rep
 import { type KubeObject, valueAt } from '#shared/kube/object.ts';
 import type { Cluster } from '../cluster.ts';
 import { API_DOWN_EXIT, INTERRUPTED_EXIT, NOT_REPAIRED_EXIT } from '../exit-codes.ts';
-import type { OutputFlags } from '../flags.ts';
+import type { ClusterFlags, OutputFlags } from '../flags.ts';
 import { expectAnswer, follow, statusOf } from '../resource.ts';
 import { adviceFor } from '../status/advice.ts';
+import { targetedRepairAdvice } from '../status/remedies/ovn.ts';
 import { subjectOf } from '../status/subject.ts';
 import { kubectl, renderSuggestion, type Suggestion } from '../suggest.ts';
 import { screenOf, sections } from '../terminal/layout.ts';
@@ -76,11 +77,26 @@ function withoutManagedFields(object: KubeObject): object {
 function outcomeLines({ flags }: Cluster, neutron: KubeObject, repair: KubeObject): string[] {
   const screen = screenOf(process.stdout);
   const status = statusOf(repair, repairStatus);
-  const repaired = findCondition(status, 'Repaired');
-  const next =
-    repaired &&
-    adviceFor(repaired, { ...subjectOf('Neutron', neutron, flags), repair: repair.metadata.name });
+  const next = nextAfter(repair, status, neutron, flags);
   return sections(renderOutcome(status, screen), next ? renderSuggestion(next, screen) : []);
+}
+
+function nextAfter(
+  repair: KubeObject,
+  status: RepairStatus,
+  neutron: KubeObject,
+  flags: ClusterFlags,
+): Suggestion | undefined {
+  const { name } = repair.metadata;
+  if (status.phase === 'Succeeded' && status.undoRecord) {
+    return {
+      text: 'To take this back:',
+      commands: [kubectl(flags, 'neutron', 'ovn', 'undo', name)],
+    };
+  }
+  const { reason = '' } = findCondition(status, 'Repaired') ?? {};
+  const table = valueAt(repair.spec, 'api') ? undefined : targetedRepairAdvice;
+  return adviceFor({ reason }, { ...subjectOf('Neutron', neutron, flags), repair: name }, table);
 }
 
 async function untilEnded(
@@ -109,15 +125,16 @@ async function untilEnded(
 function sayItGoesOn(
   { flags }: Cluster,
   neutron: KubeObject,
-  { metadata: { name } }: KubeObject,
+  { metadata: { name }, spec }: KubeObject,
 ): void {
+  const effect = valueAt(spec, 'api') ? 'the API comes back' : 'its undo record is deleted too';
   const suggestions: Suggestion[] = [
     {
       text: `OVNRepair ${name} goes on in the cluster. To follow it again:`,
       commands: [kubectl(flags, 'neutron', 'ovn', 'repair', neutron.metadata.name, '--follow')],
     },
     {
-      text: 'To cancel it (the API comes back; a repair that is cut short stays half applied):',
+      text: `To cancel it (${effect}; a repair that is cut short stays half applied):`,
       commands: [kubectl(flags, 'delete', 'ovnrepair', name)],
     },
   ];

@@ -1,7 +1,9 @@
 import type { RepairSpec, RepairStatus } from '#shared/api/repair.ts';
+import { outcomesSchema } from '#shared/ovn/job/protocol.ts';
 import type { Cluster } from '../cluster.ts';
 import { counted, paragraph, type Screen, sections, table } from '../terminal/layout.ts';
 import { clean } from '../terminal/text.ts';
+import { outcomeLines } from './audit/render.ts';
 import { driftTable } from './findings.ts';
 
 /** What the user agrees to, beyond the report, and on which cluster. */
@@ -26,7 +28,7 @@ export function renderTerms(
       `Repair of Neutron ${namespace}/${spec.neutronRef.name} on ${kube.connection.server}`,
     ),
     ...table([
-      ['API', api[spec.api]],
+      ['API', api[spec.api ?? 'Live']],
       ['Snapshot', snapshot],
       ['Deletions', `refused if a fresh comparison shows more than ${spec.maxDeletions}`],
       ['Other drift', 'refused if a fresh comparison shows any that is not listed above'],
@@ -53,7 +55,21 @@ export function renderOutcome(status: RepairStatus, screen: Screen): string[] {
       ...driftTable(part, screen),
     ];
   });
-  return sections(headline(status, screen), ...drift);
+  return sections(headline(status, screen), ...drift, resultLines(status, screen));
+}
+
+/** What became of each finding of a targeted repair or an undo, as far as the status lists them. */
+function resultLines({ results, steps }: RepairStatus, screen: Screen): string[] {
+  const outcomes = outcomesSchema.shape.outcomes.safeParse(results?.findings).data;
+  if (!results || !outcomes) {
+    return [];
+  }
+  const unlisted =
+    Object.values(results.totals).reduce((sum, count) => sum + count, 0) - outcomes.length;
+  const configMap = steps?.repair?.configMap;
+  const more =
+    unlisted > 0 && configMap ? [`ConfigMap ${clean(configMap)} lists ${unlisted} more.`] : [];
+  return [...outcomeLines(outcomes, screen), ...more];
 }
 
 function headline(

@@ -1,90 +1,95 @@
-import { repairFinished, type RepairSpec, repairSpec, repairStatus } from '#shared/api/repair.ts';
+import { type RepairSpec, repairSpec } from '#shared/api/repair.ts';
+import type { DriftSummary } from '#shared/api/ovn-status.ts';
 import { neutronStatus } from '#shared/api/status.ts';
 import { type DriftReport, repairEffects } from '#shared/api/drift-report.ts';
-import { kinds } from '#shared/kube/kinds.ts';
+import { messageOf } from '#shared/kube/errors.ts';
 import type { KubeObject } from '#shared/kube/object.ts';
 import { type Cluster, withCluster } from '../cluster.ts';
-import { NOT_REPAIRED_EXIT } from '../exit-codes.ts';
 import { getResource, requireActive, statusOf } from '../resource.ts';
-import { kubectl } from '../suggest.ts';
-import { confirmed } from '../terminal/ask.ts';
 import { counted, screenOf, sections } from '../terminal/layout.ts';
 import { print } from '../terminal/output.ts';
+import { agreed, requireAllEnded, startRepair, streamForTerms, unfinishedOf } from './agree.ts';
+import { findAudit } from './cluster-audit.ts';
 import { followRepair } from './follow-repair.ts';
 import { renderTerms } from './render-repair.ts';
 import { renderReport } from './render.ts';
 import { repairsOf } from './repairs.ts';
-import { type ReportFlags, showReport } from './show.ts';
-import { checkCommand, runOf, storedReport } from './stored.ts';
+import { showReport } from './show.ts';
+import { asOfNewestRun, checkCommand, runOf, storedReport } from './stored.ts';
+import { targetedApproval, type TargetedFlags, WITH_THE_UTILITY } from './targeted-repair.ts';
 
-/** The flags of `ovn repair`. */
-export interface RepairFlags extends ReportFlags {
+/** The flags of `ovn repair NAME`. */
+export interface RepairFlags extends TargetedFlags {
   stopApi?: boolean;
   live?: boolean;
-  report?: string;
-  maxDeletions?: number;
   skipBackup?: boolean;
-  /** In seconds. */
-  deadline?: number;
-  yes?: boolean;
   follow?: boolean;
 }
 
-const CHOOSE = `choose what happens to the API during the repair:
---stop-api  scales the API and the maintenance worker to zero until it ends. Existing networks keep working.
---live      leaves them running. The utility can then delete, from OVN, a port that is created during its run.`;
-
-/** Shows a report, asks, creates an OVNRepair that approves it, and follows that. */
+/**
+ * Shows a report, asks, creates an OVNRepair that approves it, and follows that. The report is the
+ * sync utility's if the flags say what becomes of the API, and otherwise an audit's.
+ */
 export async function repair(name: string, flags: RepairFlags): Promise<void> {
-  const chosen = flags.follow || flags.stopApi || flags.live;
-  if (!chosen) {
-    throw new Error(CHOOSE);
-  }
-  await withCluster(flags, async (cluster) => {
+  const withUtility = flags.stopApi === true || flags.live === true;
+  requireMatchingFlags(withUtility, flags);
+  let isReached = false;
+  const running = withCluster(flags, async (cluster) => {
     const neutron = await getResource(cluster, 'Neutron', name);
+    isReached = true;
     const { items } = await cluster.kube.list({ kind: 'OVNRepair', namespace: cluster.namespace });
     const repairs = repairsOf(neutron, items);
-    const unfinished = repairs.find((each) => !repairFinished(statusOf(each, repairStatus)));
     if (flags.follow) {
-      const followed = unfinished ?? repairs.at(-1);
-      if (!followed) {
-        throw new Error(`Neutron "${name}" has no OVNRepair to follow`);
-      }
-      return followRepair(cluster, neutron, () => Promise.resolve(followed), flags);
+      return followNewest(cluster, neutron, repairs, flags);
     }
-    if (unfinished) {
-      const how = kubectl(cluster.flags, 'neutron', 'ovn', 'repair', name, '--follow');
-      throw new Error(
-        `OVNRepair ${unfinished.metadata.name} has not ended yet. Follow it:\n${how}`,
-      );
-    }
-    const spec = await approval(cluster, neutron, flags);
-    if (!spec) {
-      return;
-    }
-    const body = { metadata: ownedBy(neutron), spec };
-    const create = (): Promise<KubeObject> =>
-      cluster.kube.create({ kind: 'OVNRepair', namespace: cluster.namespace }, body);
-    return followRepair(cluster, neutron, create, flags);
+    requireAllEnded(cluster, name, repairs);
+    requireActive(neutron);
+    const spec = await (withUtility ? approval : targetedApproval)(cluster, neutron, flags);
+    return spec && startRepair(cluster, neutron, spec, flags);
+  });
+  await running.catch((error: unknown) => {
+    const mayLackAChoice = !isReached && !withUtility && !flags.follow;
+    const cause = `no audit's report can be read: ${messageOf(error)}`;
+    throw mayLackAChoice ? new Error(`${cause}\n${WITH_THE_UTILITY}`) : error;
   });
 }
 
-/** A repair that this command makes goes with its Neutron, and takes its Jobs and reports along. */
-function ownedBy({ metadata: { name, uid } }: KubeObject): object {
-  const owner = { apiVersion: kinds.Neutron.apiVersion, kind: 'Neutron', name, uid };
-  return { generateName: `${name}-repair-`, ownerReferences: [owner] };
+function requireMatchingFlags(
+  withUtility: boolean,
+  { only = [], deleteForeign, skipBackup }: RepairFlags,
+): void {
+  if (withUtility && (only.length > 0 || deleteForeign)) {
+    throw new Error(
+      "--only and --delete-foreign are for an audit's report, whose repair stops nothing; leave out --stop-api and --live",
+    );
+  }
+  if (!withUtility && skipBackup) {
+    throw new Error(`--skip-backup is for the sync utility. ${WITH_THE_UTILITY}`);
+  }
 }
 
-/** The repair that the user has agreed to, if any. */
+function followNewest(
+  cluster: Cluster,
+  neutron: KubeObject,
+  repairs: KubeObject[],
+  flags: RepairFlags,
+): Promise<void> {
+  const followed = unfinishedOf(repairs) ?? repairs.at(-1);
+  if (!followed) {
+    throw new Error(`Neutron "${neutron.metadata.name}" has no OVNRepair to follow`);
+  }
+  return followRepair(cluster, neutron, () => Promise.resolve(followed), flags);
+}
+
+/** The repair with the sync utility that the user has agreed to, if any. */
 async function approval(
   cluster: Cluster,
   neutron: KubeObject,
   flags: RepairFlags,
 ): Promise<RepairSpec | undefined> {
   const { name } = neutron.metadata;
-  requireActive(neutron);
   const { drift } = statusOf(neutron, neutronStatus);
-  const report = await storedReport(cluster, name, flags.report ?? drift?.report);
+  const report = await reportToApprove(cluster, name, flags.report, drift);
   const run = runOf(report, drift);
   if (report.verdict === 'in-sync') {
     const next = {
@@ -104,12 +109,21 @@ async function approval(
   if (objection) {
     throw new Error(objection);
   }
-  if (flags.yes || (await confirmed('Repair now?', 'approve the report'))) {
-    return spec;
+  return (await agreed(flags, 'Repair now?', 'approve the report')) ? spec : undefined;
+}
+
+async function reportToApprove(
+  cluster: Cluster,
+  name: string,
+  id: string | undefined,
+  drift: DriftSummary | undefined,
+): Promise<DriftReport> {
+  if (id !== undefined && (await findAudit(cluster, name, id))) {
+    throw new Error(
+      `report ${id} is an audit's, whose repair stops nothing; leave out --stop-api and --live`,
+    );
   }
-  process.exitCode = NOT_REPAIRED_EXIT;
-  print(['Nothing was changed.'], process.stderr);
-  return undefined;
+  return asOfNewestRun(await storedReport(cluster, name, id ?? drift?.report), drift);
 }
 
 function specFor(name: string, report: DriftReport, flags: RepairFlags): RepairSpec {
@@ -120,15 +134,8 @@ function specFor(name: string, report: DriftReport, flags: RepairFlags): RepairS
     maxDeletions: flags.maxDeletions,
     skipBackup: flags.skipBackup,
     deadlineSeconds: flags.deadline,
+    ttlSecondsAfterFinished: flags.ttl,
   });
-}
-
-/**
- * Whoever is asked must see what they approve, wherever standard output goes. Under `-o`, that is
- * for data.
- */
-function streamForTerms({ yes, output }: RepairFlags): NodeJS.WriteStream {
-  return yes && !output ? process.stdout : process.stderr;
 }
 
 /** Saying so now spares the API a stop that ends in a refusal. */

@@ -6,15 +6,39 @@ import { parseStoredReport, reportConfigMapName } from '#shared/ovn/reports/stor
 import { type Cluster, withCluster } from '../cluster.ts';
 import { getResource, statusOf } from '../resource.ts';
 import { kubectl, type Suggestion } from '../suggest.ts';
+import { findAudit, showAudit } from './cluster-audit.ts';
 import { type ReportFlags, showReport } from './show.ts';
 
-/** Shows a Neutron's newest report. */
-export function reportStored(name: string, flags: ReportFlags): Promise<void> {
+/**
+ * Shows the stored report with the id of `--report`, an audit's or the sync utility's. Without
+ * that, it shows the utility's newest one, or else the newest audit's.
+ */
+export function reportStored(
+  name: string,
+  flags: ReportFlags & { report?: string },
+): Promise<void> {
   return withCluster(flags, async (cluster) => {
-    const { drift } = statusOf(await getResource(cluster, 'Neutron', name), neutronStatus);
-    const report = await storedReport(cluster, name, drift?.report);
-    await showReport(report, flags, { run: drift, next: afterReport(cluster, name, report) });
+    const { drift, ovnAudit } = statusOf(
+      await getResource(cluster, 'Neutron', name),
+      neutronStatus,
+    );
+    const id = flags.report ?? drift?.report ?? ovnAudit?.report;
+    const audit = id && (await findAudit(cluster, name, id));
+    if (audit) {
+      return showAudit(audit, cluster, name, flags);
+    }
+    const stored = await storedReport(cluster, name, id);
+    const report = flags.report ? stored : asOfNewestRun(stored, drift);
+    return showReport(report, flags, {
+      run: runOf(report, drift),
+      next: afterReport(cluster, name, report),
+    });
   });
+}
+
+/** A repair's run leaves the approved report as it is, so only the status has that run's mode. */
+export function asOfNewestRun(report: DriftReport, drift: DriftSummary | undefined): DriftReport {
+  return drift?.report === report.id ? { ...report, mode: drift.mode } : report;
 }
 
 /** The report with an id. If there is none, the error says how to get one. */
@@ -55,7 +79,7 @@ export function runOf(
   report: DriftReport,
   drift: DriftSummary | undefined,
 ): DriftSummary | undefined {
-  return drift?.report === report.id ? drift : undefined;
+  return drift?.report === report.id && drift.mode === report.mode ? drift : undefined;
 }
 
 /** What to do about a report. */

@@ -7,11 +7,12 @@ import { type Subject, TARGET_CONTEXT } from './subject.ts';
 export function adviceFor(
   { reason }: Pick<Condition, 'reason'>,
   subject: Subject,
+  table = adviceByReason,
 ): Suggestion | undefined {
-  if (!Object.hasOwn(adviceByReason, reason)) {
+  if (!Object.hasOwn(table, reason)) {
     return undefined;
   }
-  const [text = '', ...commandsFor] = adviceByReason[reason] ?? [];
+  const [text = '', ...commandsFor] = table[reason] ?? [];
   const commands = commandsFor
     .map((command) => command(subject))
     .filter((command) => command !== undefined);
@@ -34,14 +35,15 @@ export function isConsequence({ type, reason }: Condition, subject: Subject): bo
   if (['Ready', 'Stalled'].includes(type)) {
     return true;
   }
+  if (['DriftDetected', 'SecurityDrift', 'ConnectivityDrift'].includes(reason)) {
+    return isUpToRepair(subject) || failing('DatabaseConfirmed');
+  }
   switch (reason) {
     case 'WaitingForConfig':
       return failing('SecretsReady', 'OVNEndpointsReady');
     case 'WaitingForDeployment':
     case 'WaitingForWorkers':
       return status.serving === undefined;
-    case 'DriftDetected':
-      return isUpToRepair(subject) || failing('DatabaseConfirmed');
     case 'Stopped':
       return type !== 'DatabaseReady';
     case 'EndpointNotReady':

@@ -98,8 +98,11 @@ export const describeCentral: CommandFor = (it) => {
 };
 
 /** Runs a verb on the resource's pods, or on those of some components. */
-export function pods(verb: string[], ...components: (Component | 'ovn-db-sync')[]): CommandFor[] {
-  const on = (component?: Component | 'ovn-db-sync'): CommandFor => {
+export function pods(
+  verb: string[],
+  ...components: (Component | 'ovn-db-sync' | 'ovn-audit')[]
+): CommandFor[] {
+  const on = (component?: Component | 'ovn-db-sync' | 'ovn-audit'): CommandFor => {
     return (it) => it.there([...verb, '-l', selectorOf(selectorLabels(it, component))]);
   };
   return components.length === 0 ? [on()] : components.map(on);

@@ -1,7 +1,7 @@
 import { type RepairStatus, repairStatus } from '#shared/api/repair.ts';
 import { neutronStatus } from '#shared/api/status.ts';
 import { hasCode } from '#shared/kube/errors.ts';
-import type { KubeObject } from '#shared/kube/object.ts';
+import { type KubeObject, valueAt } from '#shared/kube/object.ts';
 import type { Cluster } from '../cluster.ts';
 import { repairsOf } from '../ovn/repairs.ts';
 import { statusOf } from '../resource.ts';
@@ -14,6 +14,8 @@ export interface LastRepair extends Pick<
   name: string;
   /** The Job that took the Northbound snapshot before the repair, as `NAMESPACE/NAME`. */
   snapshot?: string;
+  /** Set if it has planned to mend an audit's findings, or undoes such a repair. */
+  targeted?: true;
 }
 
 /** The OVNRepairs of a namespace, or of all. A user who may not list them still gets the rest. */
@@ -29,24 +31,29 @@ export async function listRepairs({ kube }: Cluster, namespace?: string): Promis
 }
 
 /**
- * A failure counts until a repair succeeds or a comparison is in sync; a refusal, until any ends.
+ * A failure counts until the sync utility has repaired all, or a comparison or an audit is in sync.
+ * A refusal counts until any of them ends.
  */
 export function lastRepairOf(neutron: KubeObject, repairs: KubeObject[]): LastRepair | undefined {
-  const { drift } = statusOf(neutron, neutronStatus);
+  const { drift, ovnAudit } = statusOf(neutron, neutronStatus);
   const all = repairsOf(neutron, repairs).map(summaryOf);
-  const sinceSuccess = all.slice(all.findLastIndex(({ phase }) => phase === 'Succeeded') + 1);
-  const isCompared = ({ finishedAt = '' }: LastRepair): boolean => (drift?.time ?? '') > finishedAt;
+  const sinceSuccess = all.slice(
+    all.findLastIndex(({ phase, targeted }) => phase === 'Succeeded' && !targeted) + 1,
+  );
+  const runsAfter = ({ finishedAt = '' }: LastRepair): { verdict: string }[] =>
+    [drift, ovnAudit].flatMap((run) => (run && run.time > finishedAt ? [run] : []));
   const failed = sinceSuccess.findLast(({ phase }) => phase === 'Failed');
-  if (failed && !(isCompared(failed) && drift?.verdict === 'in-sync')) {
+  if (failed && !runsAfter(failed).some(({ verdict }) => verdict === 'in-sync')) {
     return failed;
   }
   const newest = sinceSuccess.at(-1);
-  return newest?.phase === 'Refused' && !isCompared(newest) ? newest : undefined;
+  return newest?.phase === 'Refused' && runsAfter(newest).length === 0 ? newest : undefined;
 }
 
 function summaryOf(repair: KubeObject): LastRepair {
-  const { phase, reason, message, finishedAt, steps } = statusOf(repair, repairStatus);
+  const { phase, reason, message, finishedAt, steps, undoRecord } = statusOf(repair, repairStatus);
   const backup = steps?.backup?.result === 'succeeded' ? steps.backup : undefined;
   const snapshot = backup && `${backup.namespace}/${backup.job}`;
-  return { name: repair.metadata.name, phase, reason, message, finishedAt, snapshot };
+  const targeted = undoRecord || valueAt(repair.spec, 'undoes') ? true : undefined;
+  return { name: repair.metadata.name, phase, reason, message, finishedAt, snapshot, targeted };
 }

@@ -1,6 +1,7 @@
 import { aggregated, type Condition, findCondition } from '#shared/api/conditions.ts';
 import type { Suggestion } from '../suggest.ts';
 import { adviceFor, isConsequence } from './advice.ts';
+import { targetedRepairAdvice } from './remedies/ovn.ts';
 import type { Subject } from './subject.ts';
 
 /** Advice, with the conditions that call for it. */
@@ -14,6 +15,7 @@ const LASTING_TYPES = [
   'SchemaMatchesRelease',
   'DatabaseConfirmed',
   'OVNInSync',
+  'OVNAuditInSync',
   'CredentialsCurrent',
 ];
 
@@ -65,7 +67,8 @@ function afterFailedRepair(subject: Subject): NextStep[] {
     return [];
   }
   const reason = 'RepairFailed';
-  const advice = adviceFor({ reason }, { ...subject, repair: lastRepair.name });
+  const table = lastRepair.targeted ? targetedRepairAdvice : undefined;
+  const advice = adviceFor({ reason }, { ...subject, repair: lastRepair.name }, table);
   return advice ? [{ reason, conditions: [], ...advice }] : [];
 }
 

@@ -6,6 +6,7 @@ import { age, counted, paragraph, type Screen, sections, table } from '../termin
 import { clean, type Style } from '../terminal/text.ts';
 import type { LastRepair } from './last-repair.ts';
 import { isOutdated, type NextStep } from './next-steps.ts';
+import { auditRow } from './render-audit.ts';
 import { upgradeRows } from './render-upgrade.ts';
 import type { Summary } from './summary.ts';
 
@@ -72,7 +73,7 @@ export function stateOf({ state }: Summary, { paint }: Screen): string {
 }
 
 function facts(summary: Summary, screen: Screen): [label: string, value: string][] {
-  const { kind, release, nodes, check, repair, lastRepair } = summary;
+  const { release, nodes, check, repair, lastRepair } = summary;
   const text = (value: string | undefined): string | undefined => value && clean(value);
   const rows = {
     Release: text(releaseOf(summary)),
@@ -84,7 +85,7 @@ function facts(summary: Summary, screen: Screen): [label: string, value: string]
     Cluster: text(summary.targetCluster),
     Endpoint: text(summary.endpoint),
     Nodes: nodes && `${nodes.ready} of ${nodes.desired} ready`,
-    OVN: kind === 'Neutron' ? driftOf(summary, screen) : undefined,
+    ...ovnRows(summary, screen),
     Check: text(check?.message),
     Repair: text(repair && repairOf(repair)),
     'Last repair': lastRepair && lastRepairOf(lastRepair, screen),
@@ -93,6 +94,16 @@ function facts(summary: Summary, screen: Screen): [label: string, value: string]
     ),
   };
   return Object.entries(rows).flatMap(([label, value]) => (value ? [[label, value]] : []));
+}
+
+/** Whoever audits need not be told that the sync utility has never run. */
+function ovnRows(summary: Summary, screen: Screen): Record<string, string | undefined> {
+  const { kind, drift, audit, auditRequest } = summary;
+  return {
+    OVN: kind === 'Neutron' && (drift || !audit) ? driftOf(summary, screen) : undefined,
+    'OVN audit': audit && auditRow(audit, screen),
+    'Next audit': auditRequest && clean(auditRequest.message),
+  };
 }
 
 function schemaOf({ schema }: Summary, { paint }: Screen): string | undefined {

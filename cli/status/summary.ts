@@ -4,6 +4,7 @@ import type { DriftSummary, Hold, OvnCheck } from '#shared/api/ovn-status.ts';
 import type { DeletionTerms } from '../deletion-terms.ts';
 import type { LastRepair } from './last-repair.ts';
 import { type NextStep, nextSteps } from './next-steps.ts';
+import { type AuditFacts, auditFacts } from './render-audit.ts';
 import type { Subject } from './subject.ts';
 import { type UpgradeFacts, upgradeFacts } from './upgrade.ts';
 
@@ -36,6 +37,9 @@ export interface Summary extends UpgradeFacts {
   drift?: Omit<DriftSummary, 'read'>;
   /** A comparison that was asked for and has not finished. */
   check?: Pick<OvnCheck, 'phase' | 'message'>;
+  audit?: AuditFacts;
+  /** An audit that was asked for and has not finished. */
+  auditRequest?: Pick<OvnCheck, 'phase' | 'message'>;
   repair?: Hold;
   lastRepair?: LastRepair;
   conditions: Condition[];
@@ -67,10 +71,19 @@ export function summarise(subject: Subject): Summary {
     nodes: desired === undefined ? undefined : { ready: status.numberReady ?? 0, desired },
     drift: status.drift && withoutBookkeeping(status.drift),
     check: ovnCheck && unlessFinished(ovnCheck),
+    ...auditsOf(subject),
     repair: status.hold,
     lastRepair: subject.lastRepair,
     conditions: status.conditions ?? [],
     next: nextSteps(subject),
+  };
+}
+
+function auditsOf({ status }: Subject): Pick<Summary, 'audit' | 'auditRequest'> {
+  const { ovnAudit, ovnAuditRequest } = status;
+  return {
+    audit: ovnAudit && auditFacts(ovnAudit),
+    auditRequest: ovnAuditRequest && unlessFinished(ovnAuditRequest),
   };
 }
 

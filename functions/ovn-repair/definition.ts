@@ -8,7 +8,7 @@ const runs = { Job: [on.jobProgress], Pod: [on.podProgress] };
 const definition = define({
   name: 'ovn-repair',
   purpose: 'Drives each OVNRepair, and holds off whatever must not run beside it.',
-  objects: ["a repair's Jobs", 'their reports'],
+  objects: ["a repair's Jobs", 'their reports', 'its undo record'],
   handlers: [
     {
       name: 'OVNRepairHold',
@@ -37,6 +37,8 @@ const definition = define({
           'mended',
           'remaining',
           'beyondApproval',
+          'undoRecord',
+          'results',
         ],
         conditions: ['Repaired'],
       },
@@ -58,13 +60,16 @@ const definition = define({
     resources: {
       ...may.writeNeutronStatus,
       ...may.raiseEvents,
-      OVNRepair: 'get list patch',
+      // A repair deletes itself when it expires.
+      OVNRepair: 'get list patch delete',
       'OVNRepair/status': 'patch',
       OVNCentral: 'get',
       // It lists the Neutron's reports, and takes its own over after a restore.
       ConfigMap: `list ${may.apply}`,
     },
     children: {
+      // The input of a targeted repair's Job.
+      ConfigMap: 'get list create delete',
       CronJob: 'get',
       Job: 'get list create patch delete',
       Deployment: 'get',

@@ -15,7 +15,10 @@
  * In repair/, start with state.ts, which names the state, and decide.ts, which has the move for
  * each. guards.ts ends a repair early, step.ts runs a phase's Job, and outcome.ts judges the end.
  * restored.ts ends a repair that a backup has brought back. in-sync.ts, which both halves ask,
- * keeps the API up when there is nothing to repair.
+ * keeps the API up when there is nothing to repair. expiry.ts deletes a repair once it is old.
+ *
+ * That is the repair with Neutron's sync utility, which `spec.api` asks for. Without that field, a
+ * repair mends single findings of an audit, or takes such a repair back: see targeted/observe.ts.
  */
 import { repairSpec, repairStatus } from '#shared/api/repair.ts';
 import { neutronStatus } from '#shared/api/status.ts';

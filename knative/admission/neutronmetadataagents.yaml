@@ -669,7 +669,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -743,7 +743,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)

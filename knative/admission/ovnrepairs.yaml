@@ -123,7 +123,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -139,7 +139,9 @@ spec:
          "unapproved": ["ovn-repair","ovn-sync"],
          "mended": ["ovn-repair","ovn-sync"],
          "remaining": ["ovn-repair","ovn-sync"],
-         "beyondApproval": ["ovn-repair","ovn-sync"]}
+         "beyondApproval": ["ovn-repair","ovn-sync"],
+         "undoRecord": ["ovn-repair","ovn-sync"],
+         "results": ["ovn-repair","ovn-sync"]}
     - name: conditions
       expression: '{"Repaired": ["ovn-repair","ovn-sync"]}'
     - name: wanted
@@ -198,7 +200,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)

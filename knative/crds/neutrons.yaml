@@ -2098,7 +2098,7 @@ spec:
                         - rule: "!has(self.httpKeepAliveTimeout) || self.?httpKeepAlive.orValue(true)"
                           message: remove httpKeepAliveTimeout, or turn httpKeepAlive on
                 jobs:
-                  description: The pods of the migration Jobs and the OVN sync runs.
+                  description: The pods of the migration Jobs, and of the Jobs that compare and repair OVN.
                   type: object
                   properties:
                     resources:
@@ -2683,6 +2683,50 @@ spec:
                     suspend:
                       description: Keeps the CronJob but starts no scheduled run. Defaults to false.
                       type: boolean
+                ovnAudit:
+                  description: Audits OVN's Northbound database against Neutron's on a schedule, field by field. An audit changes neither.
+                  type: object
+                  properties:
+                    schedule:
+                      description: 'When to audit: five cron fields, or a descriptor such as @hourly or @every 5m. Defaults to "*/15 * * * *".'
+                      type: string
+                    suspend:
+                      description: Starts no scheduled audit. Audits on request and repairs still run. Defaults to false.
+                      type: boolean
+                    settleSeconds:
+                      minimum: 0
+                      maximum: 300
+                      description: A difference is a finding only if it is still there after this time. Defaults to 5.
+                      type: integer
+                      format: int32
+                    image:
+                      description: "Any image of the operator, for the Jobs that audit and repair. Absent: the function's own, from its setting OWN_IMAGE."
+                      type: object
+                      required:
+                        - repository
+                      properties:
+                        repository:
+                          description: The image's name with its registry, without tag or digest.
+                          type: string
+                          pattern: ^[a-z0-9]+([._:/-][a-z0-9]+)*$
+                        tag:
+                          description: The image's tag. A tag or a digest is required.
+                          type: string
+                          pattern: ^[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}$
+                        digest:
+                          description: The image's digest. With a tag too, the digest is what runs.
+                          type: string
+                          pattern: ^sha256:[a-f0-9]{64}$
+                        pullPolicy:
+                          description: "Absent: the operator's own setting, else IfNotPresent with a digest and Always with a tag."
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                      x-kubernetes-validations:
+                        - rule: has(self.tag) || has(self.digest)
+                          message: set tag or digest
                 apiCheck:
                   description: Runs a pod that keeps making a real request to the API, with a Keystone token.
                   type: object
@@ -4947,6 +4991,150 @@ spec:
                       type: string
                     report:
                       description: Its report's id. Unset if the Job was deleted or suspended before it finished.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                ovnAudit:
+                  description: The newest audit of OVN's Northbound database.
+                  type: object
+                  properties:
+                    verdict:
+                      description: "The verdict of the newest finished audit. One of: in-sync, drift, inconclusive."
+                      type: string
+                    message:
+                      description: Its result in words, with its worst finding.
+                      type: string
+                    report:
+                      description: Its report's id, which an OVNRepair approves.
+                      type: string
+                    configMap:
+                      description: The ConfigMap with that report, beside this Neutron.
+                      type: string
+                    job:
+                      description: Its Job.
+                      type: string
+                    startedAt:
+                      description: When that Job was created.
+                      type: string
+                    time:
+                      description: When it finished.
+                      type: string
+                    inconclusiveSince:
+                      description: When the first of the inconclusive audits in a row finished.
+                      type: string
+                    lastConclusive:
+                      description: The newest audit with a verdict of in-sync or drift.
+                      type: object
+                      properties:
+                        report:
+                          description: The report's id.
+                          type: string
+                        time:
+                          description: When the audit finished.
+                          type: string
+                        totals:
+                          description: How many findings it had.
+                          type: object
+                          properties:
+                            security:
+                              description: Findings that let traffic through which Neutron forbids.
+                              type: integer
+                              format: int64
+                            connectivity:
+                              description: Findings that break traffic which Neutron allows.
+                              type: integer
+                              format: int64
+                            tidiness:
+                              description: Findings with no effect on traffic.
+                              type: integer
+                              format: int64
+                            pending:
+                              description: Differences that Neutron has yet to write to OVN.
+                              type: integer
+                              format: int64
+                            foreign:
+                              description: Rows of other software that are no findings.
+                              type: integer
+                              format: int64
+                          x-kubernetes-preserve-unknown-fields: true
+                        since:
+                          description: When the first of the conclusive audits in a row that had such findings finished.
+                          type: object
+                          properties:
+                            security:
+                              description: For findings of severity security.
+                              type: string
+                            connectivity:
+                              description: For findings of severity connectivity.
+                              type: string
+                            pending:
+                              description: For the differences in stillPending.
+                              type: string
+                          x-kubernetes-preserve-unknown-fields: true
+                        stillPending:
+                          description: The keys of some differences that each of those audits found pending.
+                          type: array
+                          items:
+                            type: string
+                      x-kubernetes-preserve-unknown-fields: true
+                    lastInSync:
+                      description: When the newest audit with the verdict in-sync finished.
+                      type: string
+                    read:
+                      description: The uids of the existing Jobs whose results have been read.
+                      type: array
+                      items:
+                        type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                ovnAuditRequest:
+                  description: The audit that the annotation neutron.openstack.c5c3.io/ovn-audit last asked for.
+                  type: object
+                  properties:
+                    request:
+                      description: What asked for the audit.
+                      type: string
+                    phase:
+                      description: "How far the audit has come. One of: Waiting, Running, Finished."
+                      type: string
+                    message:
+                      description: What it waits for, or what it found.
+                      type: string
+                    job:
+                      description: Its Job.
+                      type: string
+                    uid:
+                      description: The Job's uid. No other Job of that name is started, or counts.
+                      type: string
+                    verdict:
+                      description: "Set once it has finished. One of: in-sync, drift, inconclusive."
+                      type: string
+                    report:
+                      description: Its report's id. Unset if no Job ran to its end.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                ovnAuditFollowUp:
+                  description: The audit that follows the last OVNRepair, so that ovnAudit shows its effect.
+                  type: object
+                  properties:
+                    request:
+                      description: What asked for the audit.
+                      type: string
+                    phase:
+                      description: "How far the audit has come. One of: Waiting, Running, Finished."
+                      type: string
+                    message:
+                      description: What it waits for, or what it found.
+                      type: string
+                    job:
+                      description: Its Job.
+                      type: string
+                    uid:
+                      description: The Job's uid. No other Job of that name is started, or counts.
+                      type: string
+                    verdict:
+                      description: "Set once it has finished. One of: in-sync, drift, inconclusive."
+                      type: string
+                    report:
+                      description: Its report's id. Unset if no Job ran to its end.
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
                 teardown:

@@ -54,7 +54,6 @@ spec:
               required:
                 - neutronRef
                 - approvedReport
-                - api
               properties:
                 neutronRef:
                   description: The Neutron to repair, in the same namespace.
@@ -68,15 +67,32 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       maxLength: 63
                 approvedReport:
-                  description: The id of the drift report that you have read, from the Neutron's status.drift.report.
+                  description: "The id of the report that you have read: the Neutron's status.ovnAudit.report, or with api its status.drift.report."
                   type: string
                   pattern: ^[0-9a-f]{12}$
                 api:
-                  description: Stop scales the API and the maintenance worker to zero during the repair. Live leaves them running, at the risk that a port created meanwhile is deleted from OVN.
+                  description: "Set it to repair with Neutron's sync utility. Stop scales the API and the maintenance worker to zero during the repair. Live leaves them running, at the risk that a port created meanwhile is deleted from OVN. Absent: the repair mends findings of an audit's report, and stops nothing."
                   type: string
                   enum:
                     - Stop
                     - Live
+                only:
+                  description: "Without api: the ids or keys of the findings to mend. Absent: all that the report lists."
+                  type: array
+                  minItems: 1
+                  maxItems: 500
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 128
+                deleteForeign:
+                  description: "Without api: also deletes approved rows that other software or a person has put on Neutron's objects."
+                  type: boolean
+                undoes:
+                  description: "Without api: the name of a finished OVNRepair whose changes are to be taken back. approvedReport must be the same as its own."
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  maxLength: 253
                 maxDeletions:
                   minimum: 0
                   maximum: 2147483647
@@ -85,7 +101,7 @@ spec:
                   default: 10
                   format: int32
                 skipBackup:
-                  description: Repairs without a Northbound snapshot, and so without a way back.
+                  description: "With api: repairs without a Northbound snapshot, and so without a way back."
                   type: boolean
                   default: false
                 deadlineSeconds:
@@ -95,9 +111,19 @@ spec:
                   type: integer
                   default: 3600
                   format: int32
+                ttlSecondsAfterFinished:
+                  minimum: 0
+                  maximum: 2147483647
+                  description: "Deletes the OVNRepair this long after its end, with its Jobs, its reports and its undo record. Absent: it stays."
+                  type: integer
+                  format: int32
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: spec is immutable; create another OVNRepair
+                - rule: "!has(self.api) || !(has(self.only) || has(self.deleteForeign) || has(self.undoes))"
+                  message: only, deleteForeign and undoes are for an audit's report; remove them, or remove api
+                - rule: "!has(self.undoes) || !(has(self.only) || has(self.deleteForeign))"
+                  message: an undo takes back a whole repair; remove only and deleteForeign
             status:
               description: What the operator has observed and done.
               type: object
@@ -216,7 +242,7 @@ spec:
                   type: object
                   properties:
                     compare:
-                      description: The fresh comparison.
+                      description: The fresh comparison. Without api, it plans the changes.
                       type: object
                       properties:
                         job:
@@ -241,7 +267,7 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                     backup:
@@ -270,11 +296,11 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                     repair:
-                      description: The one run in repair mode.
+                      description: The one Job that changes OVN.
                       type: object
                       properties:
                         job:
@@ -299,7 +325,7 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                     verify:
@@ -328,7 +354,7 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
@@ -510,6 +536,53 @@ spec:
                             description: How many.
                             type: integer
                             format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                undoRecord:
+                  description: "Without api: each change, stored before the first is made."
+                  type: object
+                  properties:
+                    configMap:
+                      description: The ConfigMap that holds it under undo.json, beside this OVNRepair.
+                      type: string
+                    digest:
+                      description: Its SHA-256. No other content is applied or undone.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                results:
+                  description: "Without api: what became of each finding."
+                  type: object
+                  properties:
+                    totals:
+                      description: How many findings had each result, such as mended, overtaken or undone.
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        format: int64
+                    findings:
+                      description: The first 50, failures first.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            description: The finding's key in the report.
+                            type: string
+                          object:
+                            description: The kind of object.
+                            type: string
+                          id:
+                            description: The object.
+                            type: string
+                          summary:
+                            description: The finding in words.
+                            type: string
+                          result:
+                            description: What became of it.
+                            type: string
+                          message:
+                            description: Why.
+                            type: string
                         x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-preserve-unknown-fields: true

@@ -59,6 +59,7 @@ const programs: Bundle[] = [
     file: 'bridge.cjs',
     options: { stdin: { contents: bridgeEntry, resolveDir: root }, plugins: inPod },
   },
+  { name: 'ovn-job', file: 'ovn-job.cjs', options: { entryPoints: ['shared/ovn/job/main.ts'] } },
   {
     name: 'kubectl-neutron',
     file: 'kubectl-neutron.cjs',

@@ -12,6 +12,24 @@ const repairImmutable: AdmissionRule = {
   message: 'spec is immutable; create another OVNRepair',
 };
 
+/** An OVNRepair runs the sync utility, mends an audit's findings, or undoes such a repair. */
+const repairForms: AdmissionRule[] = [
+  {
+    id: 'repair-with-utility',
+    layer: 'crd',
+    on: [{ kind: 'OVNRepair', path: 'spec' }],
+    cel: '!has(self.api) || !(has(self.only) || has(self.deleteForeign) || has(self.undoes))',
+    message: "only, deleteForeign and undoes are for an audit's report; remove them, or remove api",
+  },
+  {
+    id: 'undo-is-whole',
+    layer: 'crd',
+    on: [{ kind: 'OVNRepair', path: 'spec' }],
+    cel: '!has(self.undoes) || !(has(self.only) || has(self.deleteForeign))',
+    message: 'an undo takes back a whole repair; remove only and deleteForeign',
+  },
+];
+
 /** Every rule that the API server applies. A rule on `extraConfig` has a row for each kind. */
 export const admissionRules: AdmissionRule[] = [
   ...specRules,
@@ -20,6 +38,7 @@ export const admissionRules: AdmissionRule[] = [
     ...catalogRules(kind),
   ]),
   repairImmutable,
+  ...repairForms,
 ];
 
 /** The rules of one kind in one layer, each with that kind's fields alone. */

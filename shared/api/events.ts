@@ -78,12 +78,21 @@ export const eventReasons = {
   ],
   OVNDriftDetected: ['Warning', 'A comparison found drift, or other drift than the one before.'],
   OVNDriftResolved: ['Normal', 'A comparison found none, after one that did.'],
+  OVNAuditDriftDetected: [
+    'Warning',
+    'An audit has security or connectivity findings, and another report than the one before.',
+  ],
+  OVNAuditDriftResolved: ['Normal', 'An audit has no such finding, after one that had.'],
+  OVNAuditInconclusive: [
+    'Warning',
+    'An audit proved nothing, and the one before it was conclusive.',
+  ],
   OVNRepairStarted: ['Normal', 'An OVNRepair got its turn.'],
-  OVNRepairSucceeded: ['Normal', 'An OVNRepair left no drift.'],
+  OVNRepairSucceeded: ['Normal', 'An OVNRepair did all that it was asked to.'],
   OVNRepairRefused: ['Warning', 'An OVNRepair ended before it changed anything.'],
   OVNRepairFailed: [
     'Warning',
-    'An OVNRepair ended after its repair Job had started, without proof that no drift is left.',
+    'An OVNRepair ended after its repair Job had started, without proof that it did all that it was asked to.',
   ],
   OVNRepairBeyondApproval: ['Warning', 'The utility did more than the approved report announced.'],
   CredentialsRotated: ['Normal', 'The last API or worker pod with an earlier credential is gone.'],

@@ -14,11 +14,13 @@ export type InterlockStatus = Pick<
   NeutronStatus,
   | 'serving'
   | 'upgradePhase'
+  | 'upgrade'
   | 'migration'
   | 'hold'
   | 'stopped'
   | 'unchecked'
   | 'unconfirmedDatabase'
+  | 'outdatedFunctions'
 >;
 
 /** A state of a Neutron that some activities have to wait out. */
@@ -32,8 +34,12 @@ export type Blocker =
   /** After a restore the database may be empty, half loaded or of another release. */
   | { kind: 'unchecked-schema' }
   | { kind: 'upgrade' }
+  /** An upgrade is under way, and does not rest at a pause. */
+  | { kind: 'upgrade-step' }
   /** A migration Job is claimed, and may be running. */
   | { kind: 'migration-job' }
+  /** An older function may have left mounts and files out of what the Neutron serves. */
+  | { kind: 'outdated'; functions: string[] }
   /** An OVNRepair has the hold. */
   | { kind: 'repair'; repair: string };
 
@@ -46,7 +52,9 @@ const waitsFor = {
   /** Letting the sync CronJob repair. It has to wait for all that `schedule` does as well. */
   'scheduled repair': ['unconfirmed-database', 'unchecked-schema'],
   /** Starting a requested comparison. */
-  check: ['no-schema', 'stopped', 'upgrade', 'migration-job', 'repair'],
+  check: ['no-schema', 'stopped', 'upgrade', 'migration-job', 'repair', 'outdated'],
+  /** Starting an audit, scheduled or not. It reads the schema of either release. */
+  'drift audit': ['no-schema', 'stopped', 'upgrade-step', 'migration-job', 'repair', 'outdated'],
   /** Giving the hold to an OVNRepair. */
   repair: [
     'repair',
@@ -56,6 +64,7 @@ const waitsFor = {
     'migration-job',
     'unconfirmed-database',
     'unchecked-schema',
+    'outdated',
   ],
 } as const satisfies Record<string, Blocker['kind'][]>;
 
@@ -73,8 +82,12 @@ const findBlocker: Record<Blocker['kind'], (status: InterlockStatus) => Blocker 
   'unconfirmed-database': findUnconfirmedDatabase,
   'unchecked-schema': ({ unchecked }) => (unchecked ? { kind: 'unchecked-schema' } : undefined),
   upgrade: ({ upgradePhase }) => upgradePhase && { kind: 'upgrade' },
+  'upgrade-step': ({ upgradePhase, upgrade }) =>
+    upgradePhase && !upgrade?.pausedBefore ? { kind: 'upgrade-step' } : undefined,
   'migration-job': ({ migration }) =>
     migration && !migration.result ? { kind: 'migration-job' } : undefined,
+  outdated: ({ outdatedFunctions: functions }) =>
+    functions?.length ? { kind: 'outdated', functions } : undefined,
   repair: ({ hold }) => hold && { kind: 'repair', repair: hold.repair },
 };
 

@@ -157,6 +157,12 @@ export type MigrationStep = (typeof migrationSteps)[number];
  */
 export const SYNC_COMPONENT = 'ovn-db-sync';
 
+/**
+ * The component label, and the name suffix, of the audit CronJob. All Jobs that run our own program
+ * carry it, those of a targeted repair too.
+ */
+export const AUDIT_COMPONENT = 'ovn-audit';
+
 /** The names of a resource's children, from its own. */
 export const childNames = {
   deployment: (name: string, component: Component): string =>
@@ -164,6 +170,7 @@ export const childNames = {
   job: (name: string, step: MigrationStep): string => `${name}-${step}`,
   apiCheck: (name: string): string => `${name}-api-check`,
   cronJob: (name: string): string => `${name}-${SYNC_COMPONENT}`,
+  auditCronJob: (name: string): string => `${name}-${AUDIT_COMPONENT}`,
   daemonSet: (name: string): string => `${name}-metadata-agent`,
   configBase: (name: string): string => `${name}-config`,
   connection: (name: string): string => `${name}-db-connection`,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { auditStatus } from './audit-status.ts';
 import { findingKinds, sides, verdicts } from './drift-report.ts';
 import { GROUP } from '../kube/kinds.ts';
 
@@ -68,7 +69,10 @@ const ovnCheck = z.object({
   ).optional(),
 });
 
-/** Fields of a Neutron's status. `ovn-repair` writes the hold, and `ovn-sync` the others. */
+/**
+ * Fields of a Neutron's status. `ovn-repair` writes the hold, `ovn-audit` those of audits, and
+ * `ovn-sync` the others.
+ */
 export const ovnStatus = {
   hold: z
     .object({
@@ -92,6 +96,7 @@ export const ovnStatus = {
       'The uids of failed scheduled runs that have had their event and are not counted yet.',
     ),
   ovnCheck: ovnCheck.optional().describe('The comparison that was last asked for.'),
+  ...auditStatus,
 };
 
 export type DriftSummary = z.output<typeof drift>;

@@ -23,6 +23,7 @@ const keptStatus = repairStatus.pick({
   startedAt: true,
   finishedAt: true,
   steps: true,
+  undoRecord: true,
 });
 
 const repairRecord = z.object({

@@ -3,12 +3,21 @@ import { verdicts } from './drift-report.ts';
 import { GROUP } from '../kube/kinds.ts';
 import { baseStatus } from './base-status.ts';
 import { driftGroup } from './ovn-status.ts';
+import { repairOutcomes } from './repair-outcomes.ts';
+
+export { repairOutcomes };
 
 /** Keeps an OVNRepair until none of its pods can run. */
 export const REPAIR_FINALIZER = `${GROUP}/repair`;
 
 const text = (description: string): z.ZodString => z.string().describe(description);
 const count = (description: string): z.ZodNumber => z.number().int().describe(description);
+
+/**
+ * The limits of `spec.only`. With the report, it has to fit into the ConfigMap of a Job's input.
+ */
+export const MAX_ONLY = 500;
+const MAX_FINDING_NAME = 128;
 
 /** What an OVNRepair asks for. It cannot be changed. */
 export const repairSpec = z.object({
@@ -25,13 +34,38 @@ export const repairSpec = z.object({
     .string()
     .regex(/^[0-9a-f]{12}$/)
     .describe(
-      "The id of the drift report that you have read, from the Neutron's status.drift.report.",
+      "The id of the report that you have read: the Neutron's status.ovnAudit.report, or with api its status.drift.report.",
     ),
   api: z
     .enum(['Stop', 'Live'])
+    .optional()
     .describe(
-      'Stop scales the API and the maintenance worker to zero during the repair. ' +
-        'Live leaves them running, at the risk that a port created meanwhile is deleted from OVN.',
+      "Set it to repair with Neutron's sync utility. " +
+        'Stop scales the API and the maintenance worker to zero during the repair. ' +
+        'Live leaves them running, at the risk that a port created meanwhile is deleted from OVN. ' +
+        "Absent: the repair mends findings of an audit's report, and stops nothing.",
+    ),
+  only: z
+    .array(z.string().min(1).max(MAX_FINDING_NAME))
+    .min(1)
+    .max(MAX_ONLY)
+    .optional()
+    .describe(
+      'Without api: the ids or keys of the findings to mend. Absent: all that the report lists.',
+    ),
+  deleteForeign: z
+    .boolean()
+    .optional()
+    .describe(
+      "Without api: also deletes approved rows that other software or a person has put on Neutron's objects.",
+    ),
+  undoes: z
+    .string()
+    .max(253)
+    .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/)
+    .optional()
+    .describe(
+      'Without api: the name of a finished OVNRepair whose changes are to be taken back. approvedReport must be the same as its own.',
     ),
   maxDeletions: z
     .int32()
@@ -43,13 +77,20 @@ export const repairSpec = z.object({
   skipBackup: z
     .boolean()
     .default(false)
-    .describe('Repairs without a Northbound snapshot, and so without a way back.'),
+    .describe('With api: repairs without a Northbound snapshot, and so without a way back.'),
   deadlineSeconds: z
     .int32()
     .min(1)
     .max(86_400)
     .default(3600)
     .describe('How long the repair may wait for its turn, and then how long it may take.'),
+  ttlSecondsAfterFinished: z
+    .int32()
+    .min(0)
+    .optional()
+    .describe(
+      'Deletes the OVNRepair this long after its end, with its Jobs, its reports and its undo record. Absent: it stays.',
+    ),
 });
 
 /** The phases in order. The last three are final. */
@@ -64,52 +105,6 @@ export const repairPhases = [
   'Refused',
   'Failed',
 ] as const;
-
-/** How a repair can end, with the reference page's text. Refused: the repair Job never started. */
-export const repairOutcomes = {
-  Repaired: ['Succeeded', 'A comparison after the repair found no drift.'],
-  RepairedBeyondApproval: [
-    'Succeeded',
-    'The same, but the utility did more than the approved report announced.',
-  ],
-  NothingToRepair: [
-    'Succeeded',
-    'The fresh comparison, or the newest report, shows no drift. Nothing was changed.',
-  ],
-  NeutronNotFound: ['Refused', 'The Neutron is absent, is being deleted, or was replaced.'],
-  NeutronUnusable: ['Refused', 'The Neutron was suspended, or its spec cannot be used.'],
-  NeutronStopped: [
-    'Refused',
-    'The Neutron is stopped, or its schema has not been checked since it was.',
-  ],
-  ReportNotFound: ['Refused', 'The approved report is no longer stored.'],
-  ReportInconclusive: ['Refused', 'The approved report is inconclusive.'],
-  ComparisonInconclusive: ['Refused', 'The fresh comparison is inconclusive.'],
-  DriftNotApproved: [
-    'Refused',
-    'The fresh comparison shows drift that the approved report does not.',
-  ],
-  TooManyDeletions: ['Refused', 'The repair would delete more than `maxDeletions` objects.'],
-  BackupMissing: ['Refused', 'The OVNCentral has no backup CronJob.'],
-  BackupFailed: ['Refused', 'The snapshot Job failed, or was deleted.'],
-  JobRefused: ['Refused', 'The API server refused one of its Jobs.'],
-  TimedOut: ['Refused', 'The deadline passed before the repair Job started.'],
-  Cancelled: [
-    'Refused',
-    'The OVNRepair was deleted or restored, or lost its hold, before the repair Job started.',
-  ],
-  RepairFailed: [
-    'Failed',
-    'The repair Job failed, or was deleted. It may have done part of its work.',
-  ],
-  Interrupted: [
-    'Failed',
-    'The OVNRepair, its hold or its Neutron went away, or was restored, after the repair Job started.',
-  ],
-  DeadlineExceeded: ['Failed', 'The deadline passed after the repair Job started.'],
-  DriftRemains: ['Failed', 'A comparison after the repair still shows drift.'],
-  NotVerified: ['Failed', 'The repair Job succeeded, but the comparison after it is inconclusive.'],
-} as const satisfies Record<string, readonly [phase: RepairPhase, meaning: string]>;
 
 /** The steps that run a Job, in order. */
 export const repairSteps = ['compare', 'backup', 'repair', 'verify'] as const;
@@ -130,7 +125,9 @@ const stepRecord = z.object({
     .describe('Unset until it has finished, or is gone.'),
   error: text("A failed Job's last error, with passwords masked.").optional(),
   verdict: z.enum(verdicts).optional().describe('What its log justifies.'),
-  configMap: text('The ConfigMap with its report, beside this OVNRepair.').optional(),
+  configMap: text(
+    'The ConfigMap with its report or its outcomes, beside this OVNRepair.',
+  ).optional(),
 });
 
 const part = (description: string): z.ZodOptional<typeof excerpt> =>
@@ -151,6 +148,29 @@ const excerpt = z.object({
     .describe('All others, by kind and side.'),
 });
 
+const undoRecord = z.object({
+  configMap: text('The ConfigMap that holds it under undo.json, beside this OVNRepair.'),
+  digest: text('Its SHA-256. No other content is applied or undone.'),
+});
+
+const results = z.object({
+  totals: z
+    .record(z.string(), z.number().int())
+    .describe('How many findings had each result, such as mended, overtaken or undone.'),
+  findings: z
+    .array(
+      z.object({
+        key: text("The finding's key in the report."),
+        object: text('The kind of object.'),
+        id: text('The object.'),
+        summary: text('The finding in words.'),
+        result: text('What became of it.'),
+        message: text('Why.').optional(),
+      }),
+    )
+    .describe(`The first ${MAX_LISTED_FINDINGS}, failures first.`),
+});
+
 /** How far an OVNRepair has come. */
 export const repairStatus = baseStatus.extend({
   phase: z
@@ -164,9 +184,9 @@ export const repairStatus = baseStatus.extend({
   finishedAt: text('When it reached a final phase.').optional(),
   steps: z
     .object({
-      compare: step('The fresh comparison.'),
+      compare: step('The fresh comparison. Without api, it plans the changes.'),
       backup: step('The Northbound snapshot.'),
-      repair: step('The one run in repair mode.'),
+      repair: step('The one Job that changes OVN.'),
       verify: step('The comparison after it.'),
     })
     .optional()
@@ -175,6 +195,10 @@ export const repairStatus = baseStatus.extend({
   mended: part('Drift that the fresh comparison showed and the last one does not.'),
   remaining: part('Drift that the last comparison shows.'),
   beyondApproval: part('What the utility did that the approved report did not announce.'),
+  undoRecord: undoRecord
+    .optional()
+    .describe('Without api: each change, stored before the first is made.'),
+  results: results.optional().describe('Without api: what became of each finding.'),
 });
 
 export type RepairSpec = z.output<typeof repairSpec>;
@@ -185,6 +209,13 @@ export type RepairOutcome = keyof typeof repairOutcomes;
 export type RepairStep = (typeof repairSteps)[number];
 export type StepRecord = z.output<typeof stepRecord>;
 export type DriftExcerpt = z.output<typeof excerpt>;
+export type UndoRecordRef = z.output<typeof undoRecord>;
+export type RepairResults = z.output<typeof results>;
+
+/** Whether a repair mends or unmends an audit's findings, rather than running the sync utility. */
+export function isTargeted({ api }: Pick<RepairSpec, 'api'>): boolean {
+  return api === undefined;
+}
 
 /** Whether a repair has ended. Its hold goes, and the API comes back, once its pods have too. */
 export function repairFinished({ phase }: Pick<RepairStatus, 'phase'>): boolean {

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { recordAhead } from '../api/repair-record.ts';
 import {
+  isTargeted,
   REPAIR_FINALIZER,
   repairFinished,
   repairSpec,
   type RepairStatus,
   repairStatus,
+  type UndoRecordRef,
 } from '../api/repair.ts';
 import type { Metadata } from '../kube/object.ts';
 import type { Reader } from '../runtime/read/reader.ts';
@@ -21,6 +23,7 @@ const storedRepair = z.object({
       startedAt: true,
       finishedAt: true,
       steps: true,
+      undoRecord: true,
     })
     .prefault({}),
 });
@@ -38,6 +41,13 @@ export interface RepairFacts {
   finished: boolean;
   /** When it finished, if its last comparison found no drift. */
   inSyncAt?: string;
+  /** When it finished, if it may have changed OVN. */
+  changedAt?: string;
+  /** It runs our own program, and not the sync utility. */
+  targeted?: boolean;
+  /** The repair that it takes back. */
+  undoes?: string;
+  undoRecord?: UndoRecordRef;
 }
 
 /** The OVNRepairs that name a Neutron, oldest first. */
@@ -73,11 +83,19 @@ function repairFacts(
     started: status.startedAt !== undefined,
     finished: repairFinished(status),
     inSyncAt: inSyncAt(record?.status ?? status),
+    changedAt: changedAt(status),
+    targeted: isTargeted(spec),
+    undoes: spec.undoes,
+    undoRecord: status.undoRecord,
   };
 }
 
 function hasFinalizer({ finalizers = [], deletionTimestamp }: Metadata): boolean {
   return !deletionTimestamp && finalizers.includes(REPAIR_FINALIZER);
+}
+
+function changedAt({ phase, steps, finishedAt }: RepairStatus): string | undefined {
+  return steps?.repair && phase !== 'Refused' ? finishedAt : undefined;
 }
 
 function inSyncAt({ steps = {}, finishedAt }: RepairStatus): string | undefined {

@@ -43,7 +43,11 @@ export async function observeLog(
 }
 
 /** Whether to ask for a log again rather than settle for its absence. */
-export function worthRetrying({ transient }: RunLog, { end }: EndedRun, now: Date): boolean {
+export function worthRetrying(
+  { transient }: Pick<RunLog, 'transient'>,
+  { end }: EndedRun,
+  now: Date,
+): boolean {
   return transient === true && now.getTime() < Date.parse(end.time) + PATIENCE_SECONDS * 1000;
 }
 

@@ -4,7 +4,8 @@
  *
  * Beside it, sync-job.ts builds such a Job and snapshot-job.ts finds the backup that precedes a
  * repair. run-log.ts fetches the log of a run, sync-log/ turns that into a report, and reports/
- * stores, compares and describes reports. repairs.ts lists the OVNRepairs of a Neutron.
+ * stores, compares and describes reports. repairs.ts lists the OVNRepairs of a Neutron. job/ has
+ * the Jobs that run our own program instead, to audit and to mend single findings.
  */
 import { selectorLabels, SYNC_COMPONENT } from '../api/names.ts';
 import { type ClaimableJob, claimableJob, type Ended } from '../jobs/claimed-job.ts';
@@ -17,7 +18,7 @@ import { oldestFirst } from './age.ts';
 
 /** The labels of the Jobs that we start ourselves, and of their pods. */
 export const runLabels = {
-  /** `check`, or a step of a repair. */
+  /** `check`, `audit`, `follow-up`, or a step of a repair. */
   purpose: `${GROUP}/sync-purpose`,
   repairUid: `${GROUP}/repair-uid`,
 } as const;
@@ -42,13 +43,14 @@ export interface Runs {
   pods: SyncPod[];
 }
 
-/** Lists a Neutron's runs. */
+/** Lists a Neutron's runs, or with another component the Jobs of our own program. */
 export async function observeRuns(
   neutron: string,
   reader: Reader,
   place = reader.home,
+  component = SYNC_COMPONENT,
 ): Promise<Runs> {
-  const labels = selectorLabels({ kind: 'Neutron', name: neutron }, SYNC_COMPONENT);
+  const labels = selectorLabels({ kind: 'Neutron', name: neutron }, component);
   // Pods that are listed first may lack that of a Job which has ended since, and its log would
   // count as gone.
   const jobs = await reader.list('Job', labels, place);

@@ -173,10 +173,15 @@ export function secretEnv(name: string, secret: string, key: string): V1EnvVar {
   return { name, valueFrom: { secretKeyRef: { name: secret, key } } };
 }
 
+/** The URL of Neutron's database, with its credentials. */
+export function databaseEnv(name: string): V1EnvVar {
+  return secretEnv('OS_DATABASE__CONNECTION', childNames.connection(name), secretKeys.connection);
+}
+
 /** The credentials that every Neutron process gets. They never enter a config file. */
 export function credentialEnv(name: string, { nova }: Pick<Revision, 'nova'>): V1EnvVar[] {
   const env = [
-    secretEnv('OS_DATABASE__CONNECTION', childNames.connection(name), secretKeys.connection),
+    databaseEnv(name),
     secretEnv('OS_DEFAULT__TRANSPORT_URL', childNames.transport(name), secretKeys.transport),
   ];
   if (nova) {

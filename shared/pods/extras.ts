@@ -20,6 +20,7 @@ const OWN_VOLUMES = [
   'policy',
   'run-ovs',
   'run-netns',
+  'ovn-job-input',
 ];
 
 export type UserVolumes = Required<Pick<Revision, 'volumes' | 'volumeMounts'>>;

@@ -194,6 +194,7 @@ const interlockFields = neutronStatus.pick({
   stopped: true,
   unchecked: true,
   unconfirmedDatabase: true,
+  outdatedFunctions: true,
 });
 
 /** What an activity has to wait for, by the table of interlocks. */

@@ -14,7 +14,10 @@ import { startRelay, Stub } from '../harness/bridge.ts';
 import { neutronManifest, sharedCluster } from '../harness/index.ts';
 
 /** A new Neutron wakes all but one. */
-const FUNCTIONS = functionNames.filter((name) => name !== 'metadata-agent').length;
+// The Neutrons here do not use `ovn-audit`.
+const FUNCTIONS = functionNames.filter(
+  (name) => name !== 'metadata-agent' && name !== 'ovn-audit',
+).length;
 /** Long enough for a leader to renew in time while the other tests keep the API server busy. */
 const LEASE_SECONDS = 15;
 const log = pino({ level: 'silent' });

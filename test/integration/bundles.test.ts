@@ -148,7 +148,10 @@ function recordedEvent(name, kind) {
 async function createResources(site) {
   const { namespace, name } = site;
   const metadata = { namespace, name };
-  const neutron = neutronManifest(namespace, name, { ovnDBSync: { schedule: '0 0 29 2 *' } });
+  const neutron = neutronManifest(namespace, name, {
+    ovnDBSync: { schedule: '0 0 29 2 *' },
+    ovnAudit: {},
+  });
   const { openStackRelease, image } = neutron.spec;
   const chassis = {
     centralRef: { name: 'neutron-dbsync-ovn' },

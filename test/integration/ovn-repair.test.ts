@@ -14,7 +14,8 @@ describe.concurrent('a repair', () => {
   test('waits for a sync and for the API pods, mends, and leaves nothing when deleted', async (context) => {
     const ovn = await DriftedSite.start(context, rarely);
     const { site } = ovn;
-    await ovn.check('first');
+    const { drift } = await ovn.check('first');
+    const approved = (await site.get('ConfigMap', drift.configMap)).data;
     ovn.play({ run: keepRunning(), api: linger() });
     await sim.scheduledRun(site.cluster, site.namespace, CRON_JOB);
     await ovn.repair();
@@ -42,6 +43,8 @@ describe.concurrent('a repair', () => {
     expect(ovn.started.slice(2)).toEqual(everyPod.slice(1));
     await ovn.apiIsBack();
     await site.until('OVNInSync', 'InSync');
+    // The repair's own run has the id of the approved report.
+    expect((await site.get('ConfigMap', drift.configMap)).data).toEqual(approved);
     expect(
       containerOf(await ovn.matches('CronJob', CRON_JOB, { spec: { suspend: false } })).command.at(
         -1,

@@ -10,6 +10,7 @@ import { components, nameOf } from '../../knative/source/installation.ts';
 import { permissionsOf } from '../../knative/source/permissions.ts';
 import { grantsOf } from '../../knative/source/roles.ts';
 import { fail, scheduledRun, stayUnready, succeed, waitFor } from '../cluster/index.ts';
+import { auditReport, finding } from '../fixtures/audits.ts';
 import { capturedLog } from '../fixtures/ovn-sync-logs/logs.ts';
 import { installation, kubeconfigOf } from '../harness/accounts.ts';
 import {
@@ -21,6 +22,7 @@ import {
 } from '../harness/index.ts';
 import { Stub } from '../harness/bridge.ts';
 import { Agent, CENTRAL, chassisManifest } from '../harness/agent.ts';
+import { AUDIT_CRON_JOB, auditedRarely, AuditedSite, finds } from '../harness/audited-site.ts';
 import { CRON_JOB, DriftedSite, rarely } from '../harness/drifted-site.ts';
 import { guardedLife } from '../harness/guarded-site.ts';
 import { forbidPods } from '../harness/refusing.ts';
@@ -227,7 +229,10 @@ async function remote(onTestFinished) {
 
   await site.patch('OVNCentral', CENTRAL, { spec: placed });
   const agent = new Agent(site);
-  await Promise.all([site.create({ ...extras, ...placed }), agent.create(placed)]);
+  await Promise.all([
+    site.create({ ...extras, ...auditedRarely, ...placed }),
+    agent.create(placed),
+  ]);
   await Promise.all([site.until('NeutronAPIReady', 'APIHealthy'), agent.ready()]);
   for (const kind of EXTRA_CHILDREN) {
     await waitFor(kind, async () => (await ours(site, kind)).length > 0);
@@ -253,6 +258,27 @@ async function outage(onTestFinished) {
   return site.namespace;
 }
 
+/** Audits, a targeted repair that expires, and more reports than are kept. */
+async function auditLife(onTestFinished) {
+  const ovn = await AuditedSite.start({ onTestFinished }, auditedRarely);
+  const { site } = ovn;
+  await ovn.audit();
+  await ovn.repair({ ttlSecondsAfterFinished: 0 });
+  await site.gone('OVNRepair', 'fix');
+  const { configMap: oldest } = (await site.status()).ovnAudit;
+  for (let port = 0; port < 11; port++) {
+    ovn.play({ audit: finds(auditReport([finding(`port-${port}`)])) });
+    await ovn.audit(String(port));
+  }
+  await site.gone('ConfigMap', oldest);
+  await forbidPods(site);
+  await ovn.ask('refused');
+  await ovn.shows({ ovnAuditRequest: { message: expect.stringContaining('cannot be created') } });
+  await site.edit({ ovnAudit: null });
+  await site.gone('CronJob', AUDIT_CRON_JOB);
+  return site.namespace;
+}
+
 /** What accounts have done in these namespaces or cluster-wide, as `account verb resource`. */
 function usesIn(entries, ...namespaces) {
   return entries
@@ -271,7 +297,7 @@ test(
   { timeout: 400_000 },
   async ({ onTestFinished }) => {
     const [home, target, ...others] = await Promise.all(
-      [local, remote, mishaps, outage, guardedLife].map((life) => life(onTestFinished)),
+      [local, remote, mishaps, outage, guardedLife, auditLife].map((life) => life(onTestFinished)),
     );
     const prefix = `system:serviceaccount:${installation.namespace}:`;
     const entries = await cluster.audit(

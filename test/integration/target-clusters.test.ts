@@ -2,15 +2,18 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
 import {
   conditionOf,
+  keepRunning,
   type OwnedCluster,
   startCluster,
   succeed,
   waitFor,
 } from '../cluster/index.ts';
+import { outcomes } from '../fixtures/audits.ts';
 import { capturedLog } from '../fixtures/ovn-sync-logs/logs.ts';
 import { installAccounts, neutronManifest, release } from '../harness/index.ts';
 import { adoptAgent, adoptNeutron, atRest, upgrading } from '../harness/adoption/scenes.ts';
 import { CENTRAL } from '../harness/agent.ts';
+import { answer, auditedRarely, AuditedSite, withImage } from '../harness/audited-site.ts';
 import { at } from '../harness/fields/walk.ts';
 import { acceptRoute, eventually, writesAtRest } from '../harness/options.ts';
 import { owned, placeAgent, type Placed, placed, startPlaced } from '../harness/target-clusters.ts';
@@ -251,6 +254,30 @@ describe.concurrent('on a target cluster', () => {
     link.set('up');
     await site.install(placed);
     expect((await home.exists('Deployment')).metadata.uid).toBe(metadata.uid);
+  });
+
+  test('an audit and a targeted repair run there, and keep their records here', async (context) => {
+    const { site, home, register } = await startPlaced(target, context, withImage);
+    const ovn = new AuditedSite(site, home);
+    await register();
+    await site.install({ ...placed, ...auditedRarely });
+    await ovn.audit();
+    ovn.play({ repair: keepRunning() });
+    await ovn.repair();
+    await ovn.running('repair');
+    const { undoRecord, steps } = await ovn.reaches({ phase: 'Repairing' });
+    const kept = await site.exists('ConfigMap', undoRecord?.configMap);
+    const input = await home.exists('ConfigMap', `${steps?.repair?.job}-input`);
+    expect(Object.values(input.data ?? {})).toEqual(Object.values(kept.data ?? {}));
+
+    ovn.play({ repair: answer(outcomes('mended', 'mended')) });
+    await ovn.reaches({ reason: 'Repaired' });
+    await ovn.followedUp();
+    await site.delete('OVNRepair', 'fix');
+    await site.gone('OVNRepair', 'fix');
+    await site.delete('Neutron');
+    await site.gone('Neutron');
+    await eventually(async () => expect((await owned(home)).flat()).toEqual([]));
   });
 
   test('a repair runs there, and retain-database then keeps the schema', async (context) => {

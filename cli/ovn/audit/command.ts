@@ -4,10 +4,18 @@
 //   flags.ts, files.ts           the flags and the files of that form
 //   audit.ts, repair.ts, undo.ts its three commands, over shared/audit/
 //   render.ts                    the words of reports and outcomes, for both forms
-import type { Command } from 'commander';
-import { examples, outputOption } from '../../flags.ts';
+import { type Command, Option } from 'commander';
+import { duration, examples, outputOption } from '../../flags.ts';
+import type { CheckFlags } from '../check.ts';
+import type { ClusterUndoFlags } from '../cluster-undo.ts';
 import type { DirectAuditFlags } from './audit.ts';
-import { addCloudOptions, addNorthboundOptions, directOption, requireOneForm } from './flags.ts';
+import {
+  addCloudOptions,
+  addNorthboundOptions,
+  directOption,
+  requireOneForm,
+  ttlOption,
+} from './flags.ts';
 import type { DirectRepairFlags } from './repair.ts';
 import type { DirectUndoFlags } from './undo.ts';
 
@@ -21,6 +29,11 @@ export function addAudit(ovn: Command): void {
         'Name a Neutron in the cluster, or the databases of any deployment.',
     )
     .argument('[name]', 'the Neutron')
+    .addOption(
+      new Option('--timeout <duration>', 'how long to wait for the operator')
+        .argParser(duration)
+        .default(3600, '1h'),
+    )
     .option('--all', 'list everything; by default, the first 25 entries of each list')
     .addOption(outputOption());
   addCloudOptions(audit)
@@ -37,6 +50,11 @@ export function addAudit(ovn: Command): void {
     )
     .action(async (name: string | undefined, _flags, command: Command) => {
       requireOneForm(command, name, ['--timeout']);
+      if (name !== undefined) {
+        const { auditInCluster } = await import('../cluster-audit.ts');
+        await auditInCluster(name, command.optsWithGlobals<CheckFlags>());
+        return;
+      }
       const { auditDirectly } = await import('./audit.ts');
       await auditDirectly(command.optsWithGlobals<DirectAuditFlags>());
     });
@@ -68,7 +86,8 @@ export function addUndo(ovn: Command): void {
     .description(
       'Restore every row that a repair has changed, which brings its drift back. A row that has changed since is left alone.',
     )
-    .argument('[name]', 'the Neutron')
+    .argument('[name]', 'the OVNRepair, or a Neutron for its newest one')
+    .addOption(ttlOption())
     .option('-y, --yes', 'do not ask')
     .addOption(outputOption());
   addNorthboundOptions(undo)
@@ -82,7 +101,12 @@ export function addUndo(ovn: Command): void {
       ),
     )
     .action(async (name: string | undefined, _flags, command: Command) => {
-      requireOneForm(command, name, ['--repair']);
+      requireOneForm(command, name, ['--ttl']);
+      if (name !== undefined) {
+        const { undoInCluster } = await import('../cluster-undo.ts');
+        await undoInCluster(name, command.optsWithGlobals<ClusterUndoFlags>());
+        return;
+      }
       const { undoFile, ...flags } = command.optsWithGlobals<Partial<DirectUndoFlags>>();
       if (!undoFile) {
         command.error('error: with no cluster, an undo needs --undo-file FILE');

@@ -2,6 +2,7 @@
 // Neutron in a cluster.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Overrides } from '#shared/audit/cloud.ts';
+import { duration } from '../../flags.ts';
 
 /** Where the databases are. */
 export interface CloudFlags extends Overrides {
@@ -22,6 +23,23 @@ export function repeated(value: string, earlier: string[] = []): string[] {
 /** A flag that only the forms with no cluster take. */
 export function directOption(flags: string, description: string): Option {
   return new Option(flags, description).helpGroup(HEADING);
+}
+
+/** `--ttl`, for the commands that create an OVNRepair. */
+export function ttlOption(): Option {
+  const description =
+    'delete the OVNRepair, with all that it keeps, this long after its end (default: never)';
+  return new Option('--ttl <duration>', description).argParser(lifetime);
+}
+
+/** Parses a number of days such as `7d`, or a shorter duration, into seconds. */
+function lifetime(text: string): number {
+  const [, days] = /^([1-9]\d{0,3})d$/.exec(text) ?? [];
+  try {
+    return days ? Number(days) * 86_400 : duration(text);
+  } catch {
+    throw new InvalidArgumentError('Give a number of days such as 7d, or a duration of up to 24h.');
+  }
 }
 
 /** Adds the flags that lead to the Northbound database. */

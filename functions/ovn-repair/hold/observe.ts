@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { AUDIT_COMPONENT } from '#shared/api/names.ts';
 import type { NeutronStatus } from '#shared/api/status.ts';
 import type { Subject } from '#shared/runtime/handler.ts';
 import type { Reader } from '#shared/runtime/read/reader.ts';
@@ -24,9 +25,24 @@ export async function observeHold(
 ): Promise<ObservedHold> {
   const repairs = await observeRepairs(neutron, reader);
   const inDemand = neutron.status.hold !== undefined || repairs.some(({ queued }) => queued);
-  const runs = inDemand ? await observeRuns(neutron.name, reader) : { jobs: [], pods: [] };
+  const runs = inDemand ? await observeAllRuns(neutron, repairs, reader) : { jobs: [], pods: [] };
   const mayStopApi =
     !neutron.status.hold && repairs.some(({ queued, stopApi }) => queued && stopApi);
   const inSync = mayStopApi ? await observeInSync(neutron, repairs, reader) : undefined;
   return { neutron, repairs, runs, inSync };
+}
+
+/** The runs of the utility, and the holder's Jobs if those may run our own program. */
+async function observeAllRuns(
+  { name, status: { hold } }: ObservedHold['neutron'],
+  repairs: RepairFacts[],
+  reader: Reader,
+): Promise<Runs> {
+  const runs = await observeRuns(name, reader);
+  const holder = repairs.find(({ uid }) => uid === hold?.uid);
+  if (!hold || (holder && !holder.targeted)) {
+    return runs;
+  }
+  const { jobs, pods } = await observeRuns(name, reader, reader.home, AUDIT_COMPONENT);
+  return { jobs: [...runs.jobs, ...jobs], pods: [...runs.pods, ...pods] };
 }

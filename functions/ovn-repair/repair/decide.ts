@@ -1,6 +1,6 @@
 import { verdict } from '#shared/api/conditions.ts';
 import type { Announcement } from '#shared/api/events.ts';
-import { blockerOf, describeDoubt } from '#shared/api/interlocks.ts';
+import { type BlockerOf, blockerOf, describeDoubt } from '#shared/api/interlocks.ts';
 import { annotationKeys } from '#shared/api/names.ts';
 import type { RepairRecord } from '#shared/api/repair-record.ts';
 import {
@@ -13,13 +13,16 @@ import {
 import { removeJob } from '#shared/jobs/claimed-job.ts';
 import { storeReport } from '#shared/ovn/reports/stored.ts';
 import { objects } from '#shared/ovn/reports/wording.ts';
-import type { Plan, Step } from '#shared/runtime/plan.ts';
+import { describeOutdated } from '#shared/protocol/contract.ts';
+import type { Plan, Step, Write } from '#shared/runtime/plan.ts';
 import type { Failure } from '#shared/runtime/read/reader.ts';
 import { timestamp } from '#shared/runtime/apply/status.ts';
 import type { OwnedOfRepair } from '../definition.ts';
+import { tidyTargeted } from '../targeted/leftovers.ts';
+import { expire } from './expiry.ts';
 import { deadlineOf } from './guards.ts';
 import type { Ending, Move, Progress } from './move.ts';
-import type { FinishedRepair, ObservedRepair, OpenRepair, Repair } from './observe.ts';
+import type { FinishedRepair, ObservedRepair, OpenRepair, Repair } from './observed.ts';
 import { outcomeOf } from './outcome.ts';
 import { stateOf } from './state.ts';
 import { runStep } from './step.ts';
@@ -50,7 +53,7 @@ export function decideRepair(observed: ObservedRepair, now: Date): RepairPlan {
     case 'done':
       return finish(outcomeOf(at.open), now);
     case 'finished':
-      return cleanUp(at.leftovers);
+      return cleanUp(at.leftovers, now);
   }
 }
 
@@ -73,18 +76,8 @@ function reportFailedRead({ repair }: OpenRepair, { message }: Failure): Progres
 function awaitTurn({ neutron, surroundings }: OpenRepair): Progress {
   const phase = 'Waiting';
   const blocker = blockerOf('repair', neutron.status);
-  if (blocker?.kind === 'repair') {
-    return {
-      phase,
-      reason: 'OtherRepair',
-      message: `Waiting for OVNRepair ${blocker.repair} to end`,
-    };
-  }
-  if (blocker?.kind === 'unconfirmed-database' || blocker?.kind === 'unchecked-schema') {
-    return { phase, reason: 'DatabaseUnconfirmed', message: describeDoubt(blocker) };
-  }
   if (blocker) {
-    return { phase, reason: 'Migrating', message: 'Waiting for the migration to end' };
+    return { phase, ...explain(blocker) };
   }
   if (surroundings?.syncing) {
     return { phase, reason: 'SyncRunning', message: `Waiting for ${surroundings.syncing} to end` };
@@ -92,9 +85,23 @@ function awaitTurn({ neutron, surroundings }: OpenRepair): Progress {
   return { phase, reason: 'Queued', message: "Waiting for the Neutron's hold" };
 }
 
+function explain(blocker: BlockerOf<'repair'>): Pick<Progress, 'reason' | 'message'> {
+  switch (blocker.kind) {
+    case 'repair':
+      return { reason: 'OtherRepair', message: `Waiting for OVNRepair ${blocker.repair} to end` };
+    case 'unconfirmed-database':
+    case 'unchecked-schema':
+      return { reason: 'DatabaseUnconfirmed', message: describeDoubt(blocker) };
+    case 'outdated':
+      return { reason: 'FunctionOutdated', message: describeOutdated(blocker.functions) };
+    default:
+      return { reason: 'Migrating', message: 'Waiting for the migration to end' };
+  }
+}
+
 function begin({ repair }: OpenRepair, now: Date): Progress {
   const { neutronRef, api } = repair.spec;
-  const message = `Holds off migrations and syncs of Neutron ${neutronRef.name}; api: ${api}`;
+  const message = `Holds off migrations and syncs of Neutron ${neutronRef.name}; ${api ? `api: ${api}` : 'it stops nothing'}`;
   return {
     phase: phaseOf(repair),
     reason: 'Started',
@@ -105,23 +112,23 @@ function begin({ repair }: OpenRepair, now: Date): Progress {
 }
 
 /** Ends whatever still runs. Ended Jobs stay, for their logs, until the OVNRepair goes. */
-function cleanUp(finished: FinishedRepair): RepairPlan {
-  const { repair, jobs, livePods, failures, dueRecord, orphanedReports = [] } = finished;
+function cleanUp(finished: FinishedRepair, now: Date): RepairPlan {
+  const { repair, jobs, livePods, failures, dueRecord, awaitsUndo = false } = finished;
   const deleted = repair.deletionTimestamp !== undefined;
   // A deadline ends a run of the utility that a sidecar keeps alive, but a snapshot has none.
   const unwanted = deleted
     ? jobs
     : jobs.filter((job) => !job.end || (job.lingers && job.purpose === 'backup'));
   const removals = unwanted.map((job) => removeJob(job, job.place));
-  const takeOvers = orphanedReports.map(({ name, report }) =>
-    storeReport(name, report, repair.namespace),
-  );
   // Stating the outcome again gives a repair of the first release its Ready and Stalled.
   const { phase, message = '' } = repair.status;
   const conditions = isFinal(phase) ? [verdict('Repaired', `Repair${phase}`, message)] : [];
-  const steps = [{ name: 'OVNRepair', writes: [...removals, ...takeOvers], conditions }];
+  const steps = [
+    { name: 'OVNRepair', writes: [...removals, ...tidyConfigMaps(finished)], conditions },
+  ];
   if (!deleted) {
-    return { steps, annotations: asAnnotation(dueRecord) };
+    const expiry = expire(repair, awaitsUndo, now);
+    return { ...expiry, steps: [...steps, ...expiry.steps], annotations: asAnnotation(dueRecord) };
   }
   // A cluster that is no longer registered is gone for good. One that is silent may come back.
   const sawAll = failures.every(({ cause }) => cause === 'unregistered');
@@ -130,6 +137,13 @@ function cleanUp(finished: FinishedRepair): RepairPlan {
     return { steps, finalizers: repair.finalizers.filter((name) => name !== REPAIR_FINALIZER) };
   }
   return { steps };
+}
+
+function tidyConfigMaps({ repair, orphanedReports = [], configMaps }: FinishedRepair): Write[] {
+  if (configMaps) {
+    return tidyTargeted(configMaps, repair);
+  }
+  return orphanedReports.map(({ name, report }) => storeReport(name, report, repair.namespace));
 }
 
 function make(move: Move, open: OpenRepair, now: Date): RepairPlan {

@@ -9,8 +9,9 @@ import type { StepRecord } from '#shared/api/repair.ts';
 import { withLastError } from '#shared/jobs/job-trouble.ts';
 import { sizeOf, unapprovedDrift } from '#shared/ovn/reports/compare.ts';
 import { describeReport, objects } from '#shared/ovn/reports/wording.ts';
+import { targetedGuards, undoRecordOutlastsClaim } from '../targeted/guards.ts';
 import { end, type Ending, HALF_DONE } from './move.ts';
-import type { OpenRepair, Repair } from './observe.ts';
+import type { OpenRepair, Repair } from './observed.ts';
 import { excerptOf, outcomeOf } from './outcome.ts';
 
 type Guard = (open: OpenRepair, now: Date) => Ending | undefined;
@@ -31,15 +32,24 @@ const beforeRepairJob: Guard[] = [
   snapshotIsTaken,
 ];
 
+const beforeTargetedJob: Guard[] = [
+  ...always,
+  neutronIsUsable,
+  neutronIsNotStopped,
+  ...targetedGuards,
+  writesAreAdmitted,
+];
+
 /** Once the repair Job is claimed, stopping may do more harm than going on. */
-const fromRepairJobOn: Guard[] = [...always, lateWritesAreAdmitted];
+const fromRepairJobOn: Guard[] = [...always, undoRecordOutlastsClaim, lateWritesAreAdmitted];
 
 /** A write that is refused for this long will not be taken, and the API should not stay down. */
 const REFUSAL_SECONDS = 20;
 
 /** The ending that the first objecting guard gives. */
 export function firstObjection(open: OpenRepair, now: Date): Ending | undefined {
-  const guards = repairJobClaimed(open.repair) ? fromRepairJobOn : beforeRepairJob;
+  const early = open.targeted ? beforeTargetedJob : beforeRepairJob;
+  const guards = repairJobClaimed(open.repair) ? fromRepairJobOn : early;
   for (const guard of guards) {
     const ending = guard(open, now);
     if (ending) {
@@ -116,7 +126,10 @@ function approvedReportIsConclusive({ repair, neutron, approved }: OpenRepair): 
   const id = repair.spec.approvedReport;
   if (approved?.id !== id) {
     const missing = `Report ${id} of Neutron ${neutron.name} is not stored`;
-    return end('ReportNotFound', `${missing}; compare again, and approve the new report`);
+    return end(
+      'ReportNotFound',
+      `${missing}; compare again, and approve the new report. To approve an audit's report, leave out spec.api`,
+    );
   }
   if (approved.verdict === 'inconclusive') {
     return end('ReportInconclusive', `Report ${id}: ${describeReport(approved)}`);

@@ -1,82 +1,28 @@
-/**
- * What is read depends only on the repair's stage, which its stored fields give. Each stage has a
- * type of its own, so a decision cannot rest on something that was not read.
- */
-import type { DriftReport } from '#shared/api/drift-report.ts';
-import { dueRecord, recordAhead, recordOf, type RepairRecord } from '#shared/api/repair-record.ts';
+import { dueRecord, recordAhead, recordOf } from '#shared/api/repair-record.ts';
 import {
+  isTargeted,
   REPAIR_FINALIZER,
   repairFinished,
-  type RepairSpec,
-  type RepairStatus,
-  type RepairStep,
   repairSteps,
   type StepRecord,
 } from '#shared/api/repair.ts';
 import { hasEnded } from '#shared/jobs/claimed-job.ts';
-import { type JobStart, observeJobError, observeStartOf } from '#shared/jobs/job-trouble.ts';
+import { observeJobError, observeStartOf } from '#shared/jobs/job-trouble.ts';
 import { observeRepairs } from '#shared/ovn/repairs.ts';
 import { observeReport, reportConfigMapName } from '#shared/ovn/reports/stored.ts';
 import { observeLog, type RunLog } from '#shared/ovn/run-log.ts';
 import { observeRuns } from '#shared/ovn/runs.ts';
 import { type BackupCronJob, observeBackupCronJob } from '#shared/ovn/snapshot-job.ts';
-import type { Subject } from '#shared/runtime/handler.ts';
 import type { Place } from '#shared/runtime/plan.ts';
 import type { Reader } from '#shared/runtime/read/reader.ts';
 import { observeInSync } from '../in-sync.ts';
-import {
-  centralOf,
-  type NeutronFacts,
-  observeNeutron,
-  observeSurroundings,
-  type Surroundings,
-} from './neutron.ts';
+import { observeTargetedLeftovers } from '../targeted/leftovers.ts';
+import { observeTargeted, observeUnreadOutput } from '../targeted/observe.ts';
+import { observeAwaitsUndo } from './expiry.ts';
+import { centralOf, type NeutronFacts, observeNeutron, observeSurroundings } from './neutron.ts';
+import type { FinishedRepair, ObservedRepair, OpenRepair, Repair } from './observed.ts';
 import { observeOwnJobs, type OwnJobs, type PlacedJob } from './own-jobs.ts';
-import { observeOrphanedReports, type OrphanedReport } from './restored.ts';
-
-export type Repair = Subject<RepairSpec, RepairStatus>;
-
-/** A repair that has its finalizer and its Neutron, and has not ended. */
-export interface OpenRepair extends OwnJobs {
-  stage: 'open';
-  repair: Repair;
-  neutron: NeutronFacts;
-  /** The report with the approved id, whoever stored it. */
-  approved?: DriftReport;
-  /** The reports of the steps so far. */
-  reports: Partial<Record<RepairStep, DriftReport>>;
-  /** Set while the snapshot Job is still to be claimed, unless its read failed. */
-  backup?: BackupCronJob;
-  /** Set unless its read failed. */
-  surroundings?: Surroundings;
-  /** The log of the run that has ended, and whose result is not stored yet. */
-  log?: RunLog;
-  /** What the pods of the Job without a stored result say. */
-  pendingJob?: { start?: JobStart; error?: string };
-  /** Set if it is yet to stop the API, and the newest report is `in-sync`: where that is. */
-  inSync?: string;
-  /** Its restore record, if that is still to be written. */
-  dueRecord?: string;
-}
-
-/** A repair in a final phase, with what it has left behind. */
-export interface FinishedRepair extends OwnJobs {
-  stage: 'finished';
-  repair: Repair;
-  /** Its restore record, if that is still to be written. */
-  dueRecord?: string;
-  orphanedReports?: OrphanedReport[];
-}
-
-export type ObservedRepair =
-  /** It has come further than its status says. */
-  | { stage: 'restored'; repair: Repair; record: RepairRecord }
-  /** It has no finalizer yet. */
-  | { stage: 'new'; repair: Repair }
-  /** It was deleted before its end, or its Neutron does not exist. */
-  | { stage: 'abandoned'; repair: Repair }
-  | OpenRepair
-  | FinishedRepair;
+import { observeOrphanedReports } from './restored.ts';
 
 /** Reads what a repair's stage needs. */
 export async function observeRepair(repair: Repair, reader: Reader): Promise<ObservedRepair> {
@@ -94,7 +40,37 @@ export async function observeRepair(repair: Repair, reader: Reader): Promise<Obs
     return { stage: 'new', repair };
   }
   const neutron = await observeNeutron(repair.spec.neutronRef.name, reader);
-  return neutron ? observeOpen(repair, neutron, reader) : { stage: 'abandoned', repair };
+  if (!neutron) {
+    return { stage: 'abandoned', repair };
+  }
+  const observe = isTargeted(repair.spec) ? observeOpenTargeted : observeOpen;
+  return observe(repair, neutron, reader);
+}
+
+async function observeOpenTargeted(
+  repair: Repair,
+  neutron: NeutronFacts,
+  reader: Reader,
+): Promise<OpenRepair> {
+  const records = Object.values(repair.status.steps ?? {});
+  const claimed = records.find(({ result }) => !result)?.uid;
+  const own = await observeOwnJobs(repair.uid, placesOf(neutron, undefined, records), reader);
+  const surroundings = await reader.attempt(observeSurroundings(neutron, claimed, reader));
+  const output = await reader.attempt(observeUnreadOutput(neutron, claimed, own.jobs, reader));
+  const pendingJob = await reader.attempt(observePendingJob(records, own.jobs, reader));
+  return {
+    stage: 'open',
+    repair,
+    neutron,
+    reports: {},
+    targeted: await observeTargeted(repair, neutron, reader),
+    surroundings: surroundings.value,
+    output: output.value,
+    pendingJob: pendingJob.value,
+    dueRecord: dueRecord(repair),
+    ...own,
+    failures: present(...own.failures, surroundings.failure, output.failure),
+  };
 }
 
 /** A failed read is data here, because the deadline has to be acted on all the same. */
@@ -141,15 +117,33 @@ async function observeOpen(
 async function observeFinished(repair: Repair, reader: Reader): Promise<FinishedRepair> {
   // What a restore has brought back goes by the uid that the repair had before.
   const ranAs = recordOf(repair)?.uid ?? repair.uid;
-  const own = await observeLeftovers(repair, ranAs, reader);
+  const neutron = await observeNeutron(repair.spec.neutronRef.name, reader);
+  const finished = {
+    stage: 'finished',
+    repair,
+    ...(await observeLeftovers(repair, neutron, ranAs, reader)),
+    awaitsUndo: await observeAwaitsUndo(repair, reader),
+    dueRecord: dueRecord(repair),
+  } as const;
+  if (isTargeted(repair.spec)) {
+    const places = placesOf(neutron, undefined, Object.values(repair.status.steps ?? {}));
+    return {
+      ...finished,
+      configMaps: await observeTargetedLeftovers(repair, ranAs, places, reader),
+    };
+  }
   const orphanedReports =
     ranAs === repair.uid ? [] : await observeOrphanedReports(repair.spec, ranAs, reader);
-  return { stage: 'finished', repair, ...own, orphanedReports, dueRecord: dueRecord(repair) };
+  return { ...finished, orphanedReports };
 }
 
-async function observeLeftovers(repair: Repair, ranAs: string, reader: Reader): Promise<OwnJobs> {
+async function observeLeftovers(
+  repair: Repair,
+  neutron: NeutronFacts | undefined,
+  ranAs: string,
+  reader: Reader,
+): Promise<OwnJobs> {
   const { steps = {} } = repair.status;
-  const neutron = await observeNeutron(repair.spec.neutronRef.name, reader);
   // A snapshot Job may have been created and never claimed, but only after the comparison. A repair
   // that ended earlier can be deleted although the central's cluster is out of reach.
   const mayHaveCompared = steps.compare?.result !== undefined || ranAs !== repair.uid;
@@ -185,7 +179,7 @@ async function observeBackup(
   reader: Reader,
 ): Promise<BackupCronJob | undefined> {
   const central = centralOf(neutron);
-  if (!central || spec.skipBackup || status.steps?.backup) {
+  if (!central || isTargeted(spec) || spec.skipBackup || status.steps?.backup) {
     return undefined;
   }
   return observeBackupCronJob(central, reader);

@@ -15,14 +15,19 @@ import {
   sizeOf,
 } from '#shared/ovn/reports/compare.ts';
 import { describeReport, objects } from '#shared/ovn/reports/wording.ts';
+import { targetedOutcome } from '../targeted/outcome.ts';
 import { end, type Ending } from './move.ts';
-import type { OpenRepair } from './observe.ts';
+import type { OpenRepair } from './observed.ts';
 
 /** What the reports show of a repair's work. A part is unset if a report for it is lacking. */
 type Balance = Pick<RepairStatus, 'mended' | 'remaining' | 'beyondApproval'>;
 
 /** How a repair ends once its repair Job has, and the comparison after it has too or cannot run. */
 export function outcomeOf(open: OpenRepair, repairJob = open.repair.status.steps?.repair): Ending {
+  return open.targeted ? targetedOutcome(open.repair, repairJob) : utilityOutcome(open, repairJob);
+}
+
+function utilityOutcome(open: OpenRepair, repairJob: StepRecord | undefined): Ending {
   const succeeded = repairJob?.result === 'succeeded';
   const balance = balanceOf(open, succeeded);
   const summary = summarize(balance, open.reports);

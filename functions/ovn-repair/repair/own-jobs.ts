@@ -6,6 +6,9 @@ import { podFacts } from '#shared/pods/facts.ts';
 import type { Place } from '#shared/runtime/plan.ts';
 import type { Failure, Reader } from '#shared/runtime/read/reader.ts';
 
+/** A Job or pod that Velero restores starts at once, so one that repairs is not backed up. */
+export const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
+
 /** A Job of a repair. The snapshot's may be on another cluster than the others. */
 export type PlacedJob = SyncJob & { place: Place };
 
@@ -18,8 +21,12 @@ export interface OwnJobs {
   failures: Failure[];
 }
 
-/** The name of a step's Job, and of the ConfigMap with its report. */
-export function stepName({ neutronRef }: RepairSpec, step: RepairStep, repairUid: string): string {
+/** The name of a step's Job, and of the ConfigMap with its report or with the undo record. */
+export function stepName(
+  { neutronRef }: RepairSpec,
+  step: RepairStep | 'undo',
+  repairUid: string,
+): string {
   return `${neutronRef.name}-ovn-${step}-${repairUid.slice(0, 8)}`;
 }
 
@@ -51,6 +58,7 @@ export async function observeOwnJobs(
   return own;
 }
 
-function distinct(places: Place[]): Iterable<Place> {
+/** Each place once. */
+export function distinct(places: Place[]): Iterable<Place> {
   return new Map(places.map((place) => [`${place.cluster}/${place.namespace}`, place])).values();
 }

@@ -3,7 +3,7 @@ import { type FinalPhase, isFinal, type RepairStep, repairSteps } from '#shared/
 import type { Failure } from '#shared/runtime/read/reader.ts';
 import { abandonment, firstObjection } from './guards.ts';
 import type { Ending } from './move.ts';
-import type { FinishedRepair, ObservedRepair, OpenRepair, Repair } from './observe.ts';
+import type { FinishedRepair, ObservedRepair, OpenRepair } from './observed.ts';
 import { endAfterRestore } from './restored.ts';
 
 /** Where a repair stands. decide.ts has the move for each state. */
@@ -71,11 +71,17 @@ function stateOfOpen(open: OpenRepair, now: Date): RepairState {
   if (!open.repair.status.startedAt) {
     return { state: 'granted', open };
   }
-  const step = dueStep(open.repair);
+  const step = dueStep(open);
   return step ? { state: 'working', open, step } : { state: 'done', open };
 }
 
-function dueStep({ spec, status }: Repair): RepairStep | undefined {
-  const wanted = repairSteps.filter((step) => step !== 'backup' || !spec.skipBackup);
-  return wanted.find((step) => !status.steps?.[step]?.result);
+function dueStep(open: OpenRepair): RepairStep | undefined {
+  return stepsOf(open).find((step) => !open.repair.status.steps?.[step]?.result);
+}
+
+function stepsOf({ repair: { spec }, targeted }: OpenRepair): RepairStep[] {
+  if (targeted) {
+    return spec.undoes ? ['repair'] : ['compare', 'repair'];
+  }
+  return repairSteps.filter((step) => step !== 'backup' || !spec.skipBackup);
 }

@@ -13,16 +13,18 @@ import {
 } from '#shared/jobs/claimed-job.ts';
 import { copiedJob } from '#shared/jobs/copied-job.ts';
 import { judgeJobStart } from '#shared/jobs/job-trouble.ts';
+import type { ProgramOutput } from '#shared/ovn/job/result.ts';
 import { storeReport } from '#shared/ovn/reports/stored.ts';
 import { LOG_RETRY_SECONDS, worthRetrying } from '#shared/ovn/run-log.ts';
 import { runLabels } from '#shared/ovn/runs.ts';
 import { syncJob } from '#shared/ovn/sync-job.ts';
 import type { SyncMode } from '#shared/ovn/utility.ts';
 import type { Write } from '#shared/runtime/plan.ts';
+import { createTargeted, targetedResult } from '../targeted/jobs.ts';
 import { end, type Move, type Progress } from './move.ts';
-import type { OpenRepair } from './observe.ts';
+import type { OpenRepair } from './observed.ts';
 import { outcomeOf } from './outcome.ts';
-import { type PlacedJob, stepName } from './own-jobs.ts';
+import { NOT_BACKED_UP, type PlacedJob, stepName } from './own-jobs.ts';
 
 interface StepRule {
   phase: RepairPhase;
@@ -38,9 +40,6 @@ const rules: Record<RepairStep, StepRule> = {
   repair: { phase: 'Repairing', runs: 'repair', needsApiDown: true },
   verify: { phase: 'Verifying', runs: 'log', needsApiDown: false },
 };
-
-/** A Job or pod that Velero restores starts at once, so one that repairs is not backed up. */
-const NOT_BACKED_UP = { 'velero.io/exclude-from-backup': 'true' };
 
 /** One step of one repair. */
 interface Work extends StepRule {
@@ -115,9 +114,10 @@ function obstacleOf({ phase, runs, needsApiDown, open }: Work): Progress | undef
 }
 
 function createJob(work: Work): Move {
-  const create = creationOf(work);
-  if (create) {
-    return running(work, [create]);
+  const { step, jobName, open } = work;
+  const creation = open.targeted ? createTargeted(step, jobName, open) : creationOf(work);
+  if (creation) {
+    return running(work, [creation].flat());
   }
   const { repair, neutron } = work.open;
   if (repair.status.steps?.repair) {
@@ -149,19 +149,31 @@ function creationOf({
 }
 
 /** Stores how the Job ended, together with the report of its log. A snapshot has no such log. */
-function storeResult(work: Work, record: StepRecord, job: Ended<PlacedJob>, now: Date): Progress {
-  const { log, repair, pendingJob } = work.open;
+function storeResult(work: Work, record: StepRecord, job: Ended<PlacedJob>, now: Date): Move {
+  const { log, output, repair, pendingJob } = work.open;
   const ended = { ...record, result: job.end.result, error: pendingJob?.error };
-  if (!log) {
-    return store(work, ended);
-  }
-  if (worthRetrying(log, job, now)) {
+  if (worthRetrying(log ?? output ?? {}, job, now)) {
     const message = `Waiting for the log of Job ${work.jobName}`;
     return { ...running(work), message, retryAfterSeconds: LOG_RETRY_SECONDS };
+  }
+  if (output) {
+    return storeOutput(work, ended, output);
+  }
+  if (!log) {
+    return store(work, ended);
   }
   const configMap = work.jobName;
   const reported = { ...ended, verdict: log.report.verdict, configMap };
   return store(work, reported, [storeReport(configMap, log.report, repair.namespace)]);
+}
+
+function storeOutput(work: Work, ended: StepRecord, output: ProgramOutput): Move {
+  const result = targetedResult(work.step, ended, output, work.open.repair);
+  if ('outcome' in result) {
+    return result;
+  }
+  const stored = store(work, result.record, result.writes);
+  return { ...stored, status: { ...stored.status, ...result.status } };
 }
 
 function store(work: Work, record: StepRecord, writes: Write[] = []): Progress {

@@ -20,6 +20,7 @@ import {
 } from '#shared/jobs/claimed-job.ts';
 import { activeRun, runLabels, type Runs, type SyncJob } from '#shared/ovn/runs.ts';
 import { syncJob } from '#shared/ovn/sync-job.ts';
+import { describeOutdated } from '#shared/protocol/contract.ts';
 import type { Step, Write } from '#shared/runtime/plan.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 import type { Owned } from '../definition.ts';
@@ -136,6 +137,8 @@ function describeBlocker(blocker: BlockerOf<'check'>): string {
     case 'upgrade':
     case 'migration-job':
       return 'the migration to end';
+    case 'outdated':
+      return `the operator to be of one version. ${describeOutdated(blocker.functions)}`;
     case 'repair':
       return `OVNRepair ${blocker.repair} to end`;
   }

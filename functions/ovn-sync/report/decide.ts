@@ -57,7 +57,7 @@ function reportStep(observed: ObservedDrift, unread: Unread): Step<Owned> {
     writes: [
       storeReport(
         drift.configMap,
-        report,
+        unread.approved ?? report,
         neutron.namespace,
         reportMetadata(neutron.name, drift.time),
       ),

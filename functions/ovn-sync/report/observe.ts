@@ -24,6 +24,8 @@ export interface Unread {
   covers: string[];
   /** The report of the last conclusive run before it. */
   previous?: DriftReport;
+  /** For a repair's run: the stored report with the same id, which stays as it was approved. */
+  approved?: DriftReport;
 }
 
 /** A report that has to be stored again: a restore has taken its owner, or it lacks its time. */
@@ -110,7 +112,9 @@ async function observeUnread(
     last && observeReport(reportConfigMapName(neutron.name, last.report), reader),
   ]);
   const covers = backlog.slice(0, passedOver + 1).map(({ uid }) => uid);
-  return { job, log, previous, covers };
+  const sameId = reportConfigMapName(neutron.name, log.report.id);
+  const approved = job.repairUid ? await observeReport(sameId, reader) : undefined;
+  return { job, log, previous, approved, covers };
 }
 
 /** The ended runs whose logs have not been read, in the order of their ends. */

@@ -90,6 +90,7 @@ rules:
       - get
       - list
       - patch
+      - delete
   - apiGroups:
       - ovn.openstack.c5c3.io
     resources:

@@ -3,6 +3,7 @@
  * Admission refuses any other new value, because a request to keep data must not fail in silence.
  */
 import type { SubjectKind } from '../../protocol/identity.ts';
+import { AUDIT_ANNOTATION } from '../audit-status.ts';
 import { annotationKeys } from '../names.ts';
 import { CHECK_ANNOTATION, MAX_CHECK_REQUEST } from '../ovn-status.ts';
 import { PROMOTION } from '../promotion.ts';
@@ -90,6 +91,13 @@ export const annotationRules: AnnotationRule[] = [
     meaning: 'Each new value asks for a comparison with OVN. An empty one withdraws the request.',
     cel: `size(self) < ${MAX_CHECK_REQUEST} || !replaced.startsWith(self.substring(0, ${MAX_CHECK_REQUEST}))`,
     message: `change the first ${MAX_CHECK_REQUEST} characters, because only they tell one request from the next`,
+  },
+  {
+    key: AUDIT_ANNOTATION,
+    kinds: ['Neutron'],
+    meaning: 'Each new value asks for an audit of OVN. An empty one withdraws the request.',
+    cel: `size(self) <= ${MAX_CHECK_REQUEST}`,
+    message: `use at most ${MAX_CHECK_REQUEST} characters, such as the time`,
   },
 ];
 

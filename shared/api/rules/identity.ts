@@ -52,7 +52,10 @@ export const identityRules = [
   rule({
     id: 'image-version',
     layer: 'crd',
-    on: both('spec.image', (spec) => spec.image),
+    on: [
+      ...both('spec.image', (spec) => spec.image),
+      neutron('spec.ovnAudit.image', (spec) => spec.ovnAudit?.image),
+    ],
     cel: 'has(self.tag) || has(self.digest)',
     check: ({ tag, digest }) => tag !== undefined || digest !== undefined,
     message: 'set tag or digest',

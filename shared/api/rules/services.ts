@@ -122,7 +122,10 @@ export const serviceRules = [
   rule({
     id: 'sync-schedule',
     layer: 'policy',
-    on: [neutron('spec.ovnDBSync.schedule', (spec) => spec.ovnDBSync?.schedule)],
+    on: [
+      neutron('spec.ovnDBSync.schedule', (spec) => spec.ovnDBSync?.schedule),
+      neutron('spec.ovnAudit.schedule', (spec) => spec.ovnAudit?.schedule),
+    ],
     cel: `self == '' || ${celIsSchedule}`,
     check: isSchedule,
     message:

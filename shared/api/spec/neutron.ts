@@ -3,6 +3,7 @@ import { gateway, networkPolicy } from './access.ts';
 import { image, logging, messaging, release, secretKeyRef, targetClusterRef } from './common.ts';
 import { configFields, ml2, pluginNames, policyOverrides } from './config.ts';
 import { dnsName, nonEmpty, optionalText, textOr, unstored } from './fields.ts';
+import { ovnAudit } from './ovn-audit.ts';
 import { podExtraFields } from './pod-extras.ts';
 import { account, cache, database } from './services.ts';
 import { upgradePolicy } from './upgrade-policy.ts';
@@ -106,10 +107,17 @@ export const neutronSpec = z.object({
       .prefault({}),
     'How the API is served.',
   ),
-  jobs: jobs.optional().describe('The pods of the migration Jobs and the OVN sync runs.'),
+  jobs: jobs
+    .optional()
+    .describe('The pods of the migration Jobs, and of the Jobs that compare and repair OVN.'),
   ovnDBSync: ovnDBSync
     .optional()
     .describe("Creates a CronJob that compares OVN's Northbound database with Neutron's."),
+  ovnAudit: ovnAudit
+    .optional()
+    .describe(
+      "Audits OVN's Northbound database against Neutron's on a schedule, field by field. An audit changes neither.",
+    ),
   apiCheck: apiCheck
     .optional()
     .describe('Runs a pod that keeps making a real request to the API, with a Keystone token.'),

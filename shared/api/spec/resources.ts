@@ -17,6 +17,8 @@ export const resourceDefaults = {
   rpcServer: { cpuRequest: '70m', memoryRequest: '368Mi' },
   migration: { cpuRequest: '70m', memoryRequest: '368Mi', memoryLimit: '368Mi' },
   ovnSync: { cpuRequest: '70m', memoryRequest: '256Mi' },
+  // No limit, because it holds both databases, which grow with the cloud.
+  ovnAudit: { cpuRequest: '70m', memoryRequest: '256Mi' },
   agent: { cpuRequest: '230m', memoryRequest: '2Gi', memoryLimit: '2Gi' },
 } satisfies Record<string, ResourceDefaults>;
 

@@ -5,6 +5,7 @@
 import * as z from 'zod';
 // Through `z.core`, a bundle would get all of zod, with every locale.
 import { toDotPath } from 'zod/v4/core';
+import type { AuditReport } from '../../api/audit-report.ts';
 import {
   type DriftReport,
   driftReportSchema,
@@ -20,6 +21,9 @@ import { oldestFirst } from '../age.ts';
 /** The key of a report in its ConfigMap. */
 export const reportKey = 'report.json';
 
+/** The component label of the sync utility's reports. */
+export const DRIFT_REPORTS = 'ovn-drift-report';
+
 /** A ConfigMap holds 1 MiB; this leaves room for its metadata. */
 export const maxStoredBytes = 900 * 1024;
 
@@ -34,7 +38,7 @@ export function reportConfigMapName(neutron: string, reportId: string): string {
 /** Stores a report beside the resource, so that reading it needs no access to a target cluster. */
 export function storeReport(
   name: string,
-  report: DriftReport,
+  report: DriftReport | AuditReport,
   namespace: string,
   metadata: Body['metadata'] = {},
 ): Write {
@@ -51,14 +55,26 @@ export interface ListedReport {
 }
 
 /** Marks a ConfigMap as a Neutron's report. It holds its own time, as a restore resets its age. */
-export function reportMetadata(neutron: string, time: string | undefined): Body['metadata'] {
+export function reportMetadata(
+  neutron: string,
+  time: string | undefined,
+  component = DRIFT_REPORTS,
+): Body['metadata'] {
   const annotations = time ? { [annotationKeys.reportTime]: time } : undefined;
-  return { labels: reportLabels(neutron), annotations };
+  return { labels: reportLabels(neutron, component), annotations };
 }
 
 /** A Neutron's reports, newest first. */
-export async function listReports(neutron: string, reader: Reader): Promise<ListedReport[]> {
-  const configMaps = await reader.listMetadata('ConfigMap', reportLabels(neutron), reader.beside);
+export async function listReports(
+  neutron: string,
+  reader: Reader,
+  component = DRIFT_REPORTS,
+): Promise<ListedReport[]> {
+  const configMaps = await reader.listMetadata(
+    'ConfigMap',
+    reportLabels(neutron, component),
+    reader.beside,
+  );
   const reports = oldestFirst(configMaps).map((configMap) => ({
     name: configMap.metadata.name,
     time: configMap.metadata.annotations?.[annotationKeys.reportTime],
@@ -67,8 +83,9 @@ export async function listReports(neutron: string, reader: Reader): Promise<List
   return reports.toSorted((a, b) => (a.time ?? '').localeCompare(b.time ?? '')).toReversed();
 }
 
-function reportLabels(neutron: string): Record<string, string> {
-  return appLabels({ kind: 'Neutron', name: neutron }, 'ovn-drift-report');
+/** The labels of a Neutron's reports of one sort. */
+export function reportLabels(neutron: string, component: string): Record<string, string> {
+  return appLabels({ kind: 'Neutron', name: neutron }, component);
 }
 
 /** The report in a ConfigMap beside the resource, unless it is gone or damaged. */
@@ -126,7 +143,7 @@ function deletionsFirst(findings: Finding[]): Finding[] {
 }
 
 /** The first items that fit into `maxBytes`, with a comma after each. */
-function fitting<Item>(items: Item[], maxBytes: number): Item[] {
+export function fitting<Item>(items: Item[], maxBytes: number): Item[] {
   let used = 0;
   for (const [index, item] of items.entries()) {
     used += bytesOf(item) + 1;
@@ -137,6 +154,7 @@ function fitting<Item>(items: Item[], maxBytes: number): Item[] {
   return items;
 }
 
-function bytesOf(value: unknown): number {
+/** The size of a value as JSON. */
+export function bytesOf(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }

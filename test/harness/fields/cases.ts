@@ -27,6 +27,8 @@ const API_POD = `${API} template spec`;
 const JOB_POD = 'Job/neutron-db-sync';
 const CRON = 'CronJob/neutron-ovn-db-sync';
 const CRON_POD = `${CRON} jobTemplate spec template spec`;
+const AUDIT = 'CronJob/neutron-ovn-audit';
+const AUDIT_DIGEST = `sha256:${'a'.repeat(64)}`;
 const AUTH = 'files neutron.conf keystone_authtoken';
 const URL = 'Secret/neutron-db-connection connection';
 
@@ -113,6 +115,31 @@ const pods: Case[] = [
         '--ovn-neutron_sync_mode',
         pick(n, 'log', 'repair'),
       ),
+    }),
+  },
+  {
+    spec: (n) => ({
+      ovnAudit: {
+        schedule: `${n} 1 29 2 *`,
+        suspend: n === 2,
+        settleSeconds: 10 + n,
+        image: {
+          repository: `mirror-${n}.example.test/functions`,
+          ...pick<object>(
+            n,
+            { tag: 'one', pullPolicy: 'Never' },
+            { digest: AUDIT_DIGEST, pullPolicy: 'Always' },
+          ),
+        },
+      },
+    }),
+    shows: (n) => ({
+      [AUDIT]: { schedule: `${n} 1 29 2 *`, suspend: n === 2 },
+      [`${AUDIT} jobTemplate spec template spec containers 0`]: {
+        command: inARow('--settle', 10 + n),
+        image: `mirror-${n}.example.test/functions${pick(n, ':one', `@${AUDIT_DIGEST}`)}`,
+        imagePullPolicy: pick(n, 'Never', 'Always'),
+      },
     }),
   },
   {

@@ -1,3 +1,4 @@
+import { AUDIT_COMPONENT } from '#shared/api/names.ts';
 import type { OwnDeployment } from '#shared/pods/deployments.ts';
 import type { PodFacts } from '#shared/pods/facts.ts';
 import { sameImage } from '#shared/pods/image.ts';
@@ -42,7 +43,9 @@ function oldPods(
   const renewed = deployments.filter((each) => isRenewed(each, pods));
   const isOld = (pod: PodFacts): boolean =>
     pod.image !== image && !renewed.some(({ component }) => component === pod.component);
-  const old = pods.filter(isOld).map(({ name }) => name);
+  // An audit runs an image of ours, and gives way to a migration by itself.
+  const ofNeutron = pods.filter(({ component }) => component !== AUDIT_COMPONENT);
+  const old = ofNeutron.filter(isOld).map(({ name }) => name);
   const named = old.slice(0, MAX_NAMED_PODS).join(', ');
   return old.length > 0 ? `Waiting for pods of the old image to end: ${named}` : undefined;
 }
