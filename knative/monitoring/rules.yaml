@@ -283,6 +283,85 @@ spec:
 
     - name: neutron-ovn
       rules:
+        - alert: NeutronOVNSecurityDrift
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings{severity="security"}[2m])
+            ) > 0
+            and on (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings_lasting_seconds{severity="security"}[2m]) >= 600
+              or time() - last_over_time(neutron_operator_ovn_audit_timestamp_seconds[2m]) > 1800
+            )
+          labels:
+            severity: critical
+            kind: Neutron
+            name: "{{ $labels.neutron }}"
+          annotations:
+            summary: OVN lets traffic through that {{ $labels.namespace }}/{{ $labels.neutron }} forbids.
+            description: "Audits keep finding this, or no audit has refuted it for 30 minutes. Findings: {{ $value }}. status.ovnAudit names the report."
+            runbook_url: docs/runbook.md#neutronovnsecuritydrift
+        - alert: NeutronOVNConnectivityDrift
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings{severity="connectivity"}[2m])
+            ) > 0
+            and on (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings_lasting_seconds{severity="connectivity"}[2m]) >= 600
+              or time() - last_over_time(neutron_operator_ovn_audit_timestamp_seconds[2m]) > 1800
+            )
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ $labels.neutron }}"
+          annotations:
+            summary: OVN breaks traffic that {{ $labels.namespace }}/{{ $labels.neutron }} allows.
+            description: "Audits keep finding this, or no audit has refuted it for 30 minutes. Findings: {{ $value }}. status.ovnAudit names the report."
+            runbook_url: docs/runbook.md#neutronovnconnectivitydrift
+        - alert: NeutronOVNChangesPending
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_pending_lasting_seconds[2m])
+            ) >= 1500
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ $labels.neutron }}"
+          annotations:
+            summary: A change in {{ $labels.namespace }}/{{ $labels.neutron }} has not reached OVN for 25 minutes.
+            description: Neutron's maintenance worker should have written it by now. The audit's report lists it as pending.
+            runbook_url: docs/runbook.md#neutronovnchangespending
+        - alert: NeutronOVNAuditInconclusive
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_verdict{verdict="inconclusive"}[2m])
+            )
+          for: 20m
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ $labels.neutron }}"
+          annotations:
+            summary: The audits of {{ $labels.namespace }}/{{ $labels.neutron }} prove nothing.
+            description: Drift would go unnoticed. The OVNAuditInSync condition gives the cause.
+            runbook_url: docs/runbook.md#neutronovnauditinconclusive
+        - alert: NeutronOVNAuditOverdue
+          expr: |
+            time() - max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_due_timestamp_seconds[2m])
+            ) > 1200
+            unless on (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_upgrade_phase[2m])
+              unless on (cluster, namespace, neutron) last_over_time(neutron_operator_upgrade_paused[2m])
+            )
+          for: 10m
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ $labels.neutron }}"
+          annotations:
+            summary: A scheduled audit of {{ $labels.namespace }}/{{ $labels.neutron }} is half an hour late.
+            description: Drift would go unnoticed. The OVNAuditScheduled condition says what the schedule waits for.
+            runbook_url: docs/runbook.md#neutronovnauditoverdue
         - alert: NeutronOVNComparisonFailed
           expr: |
             max by (cluster, namespace, neutron) (label_replace(

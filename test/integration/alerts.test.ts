@@ -371,7 +371,117 @@ const databaseStories = [
   ],
 ];
 
+const audits = { ovnAudit: {} };
+
+/** A Neutron whose newest audit, at a minute, had findings that go back to other minutes. */
+function audited(minute, sinceMinutes = {}, more = {}) {
+  const since = Object.fromEntries(
+    Object.entries(sinceMinutes).map(([kind, first]) => [kind, at(first)]),
+  );
+  const counts = Object.fromEntries(Object.keys(since).map((kind) => [kind, 2]));
+  const totals = { security: 0, connectivity: 0, tidiness: 7, pending: 0, foreign: 3, ...counts };
+  const drifted = since.security ?? since.connectivity;
+  const ovnAudit = {
+    verdict: drifted ? 'drift' : 'in-sync',
+    time: at(minute),
+    lastConclusive: { report: 'r', time: at(minute), totals, since },
+    lastInSync: drifted ? undefined : at(minute),
+    ...more,
+  };
+  return { spec: audits, status: { ovnAudit } };
+}
+
+const unproven = (minute, scene) =>
+  audited(0, scene, { verdict: 'inconclusive', time: at(minute) });
+
+const auditStories = [
+  [
+    'audits find only what is untidy or foreign',
+    { 0: audited(0), 15: audited(15), 30: audited(30), 45: audited(45) },
+    { 14: '', 59: '' },
+  ],
+  ...[
+    ['security', 'NeutronOVNSecurityDrift'],
+    ['connectivity', 'NeutronOVNConnectivityDrift'],
+  ].flatMap(([severity, alert]) => [
+    [
+      `two audits have ${severity} findings, which are then mended`,
+      { 0: audited(0, { [severity]: 0 }), 15: audited(15, { [severity]: 0 }), 20: audited(20) },
+      { 14: '', 15: alert, 20: '' },
+    ],
+    [
+      `one audit has ${severity} findings`,
+      { 0: audited(0, { [severity]: 0 }), 15: audited(15) },
+      { 14: '', 31: '' },
+    ],
+    [
+      `an audit on request has ${severity} findings, and none follows`,
+      { 0: { status: audited(0, { [severity]: 0 }).status } },
+      { 30: '', 31: alert },
+    ],
+  ]),
+  [
+    'a change stays pending',
+    {
+      0: audited(0, { pending: 0 }),
+      15: audited(15, { pending: 0 }),
+      30: audited(30, { pending: 0 }),
+    },
+    { 29: '', 30: 'NeutronOVNChangesPending' },
+  ],
+  [
+    'another change is pending in each audit',
+    {
+      0: audited(0, { pending: 0 }),
+      15: audited(15, { pending: 15 }),
+      30: audited(30, { pending: 30 }),
+    },
+    { 44: '' },
+  ],
+  ['one audit proves nothing', { 0: unproven(0), 15: audited(15) }, { 14: '', 25: '' }],
+  [
+    'audits prove nothing after one with security findings',
+    {
+      0: unproven(0, { security: 0 }),
+      15: unproven(15, { security: 0 }),
+      30: unproven(30, { security: 0 }),
+    },
+    {
+      19: '',
+      20: 'NeutronOVNAuditInconclusive',
+      31: 'NeutronOVNAuditInconclusive NeutronOVNSecurityDrift',
+    },
+  ],
+  [
+    'the very first audit never comes',
+    { 0: { spec: audits } },
+    { 45: '', 46: 'NeutronOVNAuditOverdue' },
+  ],
+  ['the audits are suspended', { 0: { spec: { ovnAudit: { suspend: true } } } }, { 60: '' }],
+  [
+    'audits do not go on during a pause',
+    {
+      0: {
+        spec: audits,
+        status: { upgradePhase: 'Expanding', upgrade: { pausedBefore: 'Expand' } },
+      },
+    },
+    { 46: 'NeutronOVNAuditOverdue' },
+  ],
+  [
+    'a repair fails, and a later audit is in-sync',
+    { 0: failedRepair, 3: { ...failedRepair, ...audited(2) } },
+    { 0: 'NeutronOVNRepairFailed', 5: '' },
+  ],
+  [
+    'a repair fails, and a later one mends a single finding',
+    { 0: { repairs: { ...failedRepair.repairs, s: { ...ended('Succeeded', 2), results: {} } } } },
+    { 5: 'NeutronOVNRepairFailed' },
+  ],
+];
+
 const ovnStories = [
+  ...auditStories,
   [
     'a run has failed by the first scrape',
     { 0: { status: condition('OVNDBSyncReady', 'OVNDBSyncJobFailed') } },
@@ -680,9 +790,10 @@ test('every series, label and reason that they name is exported, and every metri
     1,
   );
   const text = await exporter.scrape({
-    spec: hourly,
+    spec: { ...hourly, ...audits },
     status: {
       ...compared(1, 1, 'drift', 0),
+      ...audited(1, { security: 0, pending: 0 }).status,
       ...serving(checkFails, held(true)).status,
       installedRelease: '2026.1',
       upgradePhase: 'Expanding',

@@ -13,7 +13,7 @@ interface RepairHistory {
 export const failedRepairs: Family<RepairHistory> = {
   name: 'ovn_repair_failed',
   type: 'gauge',
-  help: 'A failed OVNRepair, until a later repair succeeds or a later comparison is in-sync.',
+  help: 'A failed OVNRepair, until a later repair with the utility succeeds or a later comparison or audit is in-sync.',
   samples: (history) => {
     const { namespace, name: neutron } = history.neutron.resource;
     return openFailures(history).map(({ resource }): Sample => [
@@ -44,9 +44,13 @@ function openFailures({ neutron, repairs }: RepairHistory): Snapshot[] {
   const own = repairs.filter(
     ({ status }) => !status.neutronUid || uids.includes(status.neutronUid),
   );
-  const successes = own.filter(({ status }) => status.phase === 'Succeeded');
-  const inSyncAt = Date.parse(lastInSyncTime(neutron.status.drift) ?? '');
-  const goodTimes = [inSyncAt, ...successes.map(endOf)];
+  // A targeted repair that succeeds says nothing of the rest. The audit that follows it does.
+  const successes = own.filter(({ status }) => status.phase === 'Succeeded' && !status.results);
+  const { drift, ovnAudit } = neutron.status;
+  const inSyncTimes = [lastInSyncTime(drift), ovnAudit?.lastInSync].map((time) =>
+    Date.parse(time ?? ''),
+  );
+  const goodTimes = [...inSyncTimes, ...successes.map(endOf)];
   return own
     .filter(({ status }) => status.phase === 'Failed')
     .filter((failure) => !goodTimes.some((time) => time > endOf(failure)));

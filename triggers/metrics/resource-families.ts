@@ -3,41 +3,19 @@ import { eventReasons } from '#shared/api/events.ts';
 import { JOB_BUCKETS, type JobSeriesName } from '#shared/api/job-totals.ts';
 import { isSkipLevel } from '#shared/api/release.ts';
 import type { SubjectKind } from '#shared/protocol/identity.ts';
-import type { Family, Labels, Sample } from './family.ts';
-import { nextRun } from './schedule.ts';
+import { auditFamilies } from './audit-families.ts';
+import type { Sample } from './family.ts';
+import {
+  current,
+  dueSamples,
+  gauge,
+  labelled,
+  ofNeutron,
+  ofResource,
+  plain,
+  type ResourceFamily,
+} from './samples.ts';
 import type { Snapshot } from './snapshot.ts';
-
-type ResourceFamily = Family<Snapshot>;
-
-/** A family of all our kinds, labelled `kind`, `namespace` and `name`. */
-function ofResource(family: ResourceFamily): ResourceFamily {
-  const samples = (snapshot: Snapshot): Sample[] => {
-    const { kind, namespace, name } = snapshot.resource;
-    return labelled({ kind, namespace, name }, family.samples(snapshot));
-  };
-  return { ...family, samples };
-}
-
-/** A family of Neutrons, labelled `namespace` and `neutron` as in the reference operator. */
-function ofNeutron(family: ResourceFamily): ResourceFamily {
-  const samples = (snapshot: Snapshot): Sample[] => {
-    const { kind, namespace, name } = snapshot.resource;
-    return kind === 'Neutron'
-      ? labelled({ namespace, neutron: name }, family.samples(snapshot))
-      : [];
-  };
-  return { ...family, samples };
-}
-
-function labelled(common: Labels, samples: Sample[]): Sample[] {
-  return samples.map(([labels, value, suffix]) => [{ ...common, ...labels }, value, suffix]);
-}
-
-/** One series of value 1 while a field is set. */
-const current = (label: string, value: string | undefined): Sample[] =>
-  value ? [[{ [label]: value }, 1]] : [];
-const plain = (value: number | undefined): Sample[] =>
-  value === undefined || Number.isNaN(value) ? [] : [[{}, value]];
 
 function jobFamilies(stem: JobSeriesName, what: string): ResourceFamily[] {
   const total = ({ jobTotals }: Snapshot): Sample[] =>
@@ -138,23 +116,6 @@ function apiCheckSamples({ status }: Snapshot): Sample[] {
   return check && check.status !== 'Unknown' ? plain(Number(check.status === 'True')) : [];
 }
 
-/** Parsing a schedule is slow, so it is done once for each snapshot. */
-const dueTimes = new WeakMap<Snapshot, Sample[]>();
-
-function dueSamples(snapshot: Snapshot): Sample[] {
-  const { schedule, scheduledSince, status } = snapshot;
-  if (!schedule) {
-    return [];
-  }
-  const last = Math.max(scheduledSince, Date.parse(status.drift?.time ?? '') || 0);
-  const samples = dueTimes.get(snapshot) ?? plain((nextRun(schedule, last) ?? NaN) / 1000);
-  dueTimes.set(snapshot, samples);
-  return samples;
-}
-
-const gauge = (name: string, help: string, samples: ResourceFamily['samples']): ResourceFamily =>
-  ofNeutron({ name, type: 'gauge', help, samples });
-
 /** The series that come and go with a resource. */
 export const resourceFamilies: ResourceFamily[] = [
   ...jobFamilies('db_sync', 'migration Jobs'),
@@ -209,7 +170,7 @@ export const resourceFamilies: ResourceFamily[] = [
   gauge(
     'ovn_comparison_due_timestamp_seconds',
     'When the schedule fires after the newest comparison.',
-    dueSamples,
+    ({ syncSchedule, status }) => dueSamples(syncSchedule, status.drift?.time),
   ),
   gauge(
     'ovn_drift_objects',
@@ -229,4 +190,5 @@ export const resourceFamilies: ResourceFamily[] = [
   gauge('ovn_drift_deletions', 'How many objects a repair would delete.', ({ status }) =>
     plain(status.drift?.lastConclusive?.deletions),
   ),
+  ...auditFamilies,
 ];

@@ -31,6 +31,13 @@ const status = z.object({
       .unwrap()
       .pick({ verdict: true, time: true, lastConclusive: true, lastInSync: true }),
   ),
+  ovnAudit: lenient(
+    ovnStatus.ovnAudit
+      .unwrap()
+      .pick({ verdict: true, time: true, lastConclusive: true, lastInSync: true }),
+  ),
+  /** Only a targeted repair or an undo has them. */
+  results: lenient(z.object({})),
   phase: lenient(repairStatus.shape.phase),
   neutronUid: lenient(z.string()),
   finishedAt: lenient(z.string()),
@@ -38,10 +45,19 @@ const status = z.object({
 
 const spec = z.object({
   ovnDBSync: lenient(neutronSpec.shape.ovnDBSync),
+  ovnAudit: lenient(neutronSpec.shape.ovnAudit),
   suspend: lenient(z.boolean()),
   stopped: lenient(z.boolean()),
   neutronRef: lenient(z.object({ name: z.string() })),
 });
+
+/** A CronJob's schedule. */
+export interface Schedule {
+  /** Unset if there is none, or it is paused. */
+  cron: string | undefined;
+  /** When it was set, as far as this process knows; else when the resource was created. */
+  since: number;
+}
 
 /** What the metrics keep of one resource. */
 export interface Snapshot {
@@ -54,12 +70,8 @@ export interface Snapshot {
   neutronName: string | undefined;
   jobTotals: JobTotals;
   syncMode: string | undefined;
-  /** The schedule of comparisons, unless it is paused. */
-  schedule: string | undefined;
-  /**
-   * When that schedule was set, as far as this process knows; else when the resource was created.
-   */
-  scheduledSince: number;
+  syncSchedule: Schedule;
+  auditSchedule: Schedule;
 }
 
 /** Takes a snapshot, which replaces the one before. */
@@ -70,8 +82,9 @@ export function snapshotOf(
 ): Snapshot {
   const wanted = spec.safeParse(object.spec).data ?? spec.parse({});
   const observed = status.safeParse(object.status).data ?? status.parse({});
-  const { ovnDBSync } = wanted;
-  const schedule = isSchedulePaused(wanted, observed) ? undefined : ovnDBSync?.schedule;
+  const [sync, audit] = isResting(wanted, observed)
+    ? []
+    : [syncCron(wanted, observed), auditCron(wanted)];
   return {
     resource,
     status: observed,
@@ -79,27 +92,35 @@ export function snapshotOf(
     stopRequested: wanted.stopped === true,
     neutronName: wanted.neutronRef?.name,
     jobTotals: readJobTotals(object.metadata.annotations),
-    syncMode: ovnDBSync?.syncMode,
-    schedule,
-    scheduledSince: scheduledSince(schedule, object, before),
+    syncMode: wanted.ovnDBSync?.syncMode,
+    syncSchedule: scheduleOf(sync, object, before?.syncSchedule),
+    auditSchedule: scheduleOf(audit, object, before?.auditSchedule),
   };
 }
 
-function isSchedulePaused(wanted: z.output<typeof spec>, observed: Snapshot['status']): boolean {
-  const isSuspended = wanted.suspend === true || wanted.ovnDBSync?.suspend === true;
-  const isStopped = wanted.stopped === true || observed.stopped === true;
-  const awaitsConfirmation =
-    wanted.ovnDBSync?.syncMode === 'repair' && observed.unconfirmedDatabase !== undefined;
-  return isSuspended || isStopped || awaitsConfirmation;
+type Wanted = z.output<typeof spec>;
+
+function isResting(wanted: Wanted, observed: Snapshot['status']): boolean {
+  return wanted.suspend === true || wanted.stopped === true || observed.stopped === true;
 }
 
-function scheduledSince(
-  schedule: string | undefined,
+function syncCron({ ovnDBSync }: Wanted, observed: Snapshot['status']): string | undefined {
+  const awaitsConfirmation =
+    ovnDBSync?.syncMode === 'repair' && observed.unconfirmedDatabase !== undefined;
+  return ovnDBSync?.suspend || awaitsConfirmation ? undefined : ovnDBSync?.schedule;
+}
+
+function auditCron({ ovnAudit }: Wanted): string | undefined {
+  return ovnAudit?.suspend ? undefined : ovnAudit?.schedule;
+}
+
+function scheduleOf(
+  cron: string | undefined,
   object: KubeObject,
-  before: Snapshot | undefined,
-): number {
+  before: Schedule | undefined,
+): Schedule {
   if (!before) {
-    return Date.parse(object.metadata.creationTimestamp);
+    return { cron, since: Date.parse(object.metadata.creationTimestamp) };
   }
-  return before.schedule === schedule ? before.scheduledSince : Date.now();
+  return { cron, since: before.cron === cron ? before.since : Date.now() };
 }
