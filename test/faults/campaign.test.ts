@@ -2,6 +2,7 @@
 // they prove.
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { auditAndTargetedRepair } from './audits.ts';
 import { faults, seeded, singleCrash } from './faults.ts';
 import { guardedSession, guardedUpgrade, restoredGuardedUpgrade } from './guarded.ts';
 import { interruptions, regressions } from './interruptions.ts';
@@ -16,6 +17,7 @@ import { scenarios, moreScenarios } from './scenarios.ts';
 const ALL = process.env.FAULTS === 'all';
 const SEED = Number(process.env.FAULTS_SEED ?? 1);
 const SESSIONS = 4;
+const AUDIT = 'an audit, a targeted repair and its undo';
 
 /** All of a list, or in the quick part a seeded sample. */
 function part(list, quick) {
@@ -26,7 +28,12 @@ function part(list, quick) {
     : Array.from({ length: quick }, () => left.splice(Math.floor(random() * left.length), 1)[0]);
 }
 
-const everyScenario = { ...scenarios, ...moreScenarios, 'a guarded upgrade': guardedUpgrade };
+const everyScenario = {
+  ...scenarios,
+  ...moreScenarios,
+  'a guarded upgrade': guardedUpgrade,
+  [AUDIT]: auditAndTargetedRepair,
+};
 const faultNames = Object.keys(faults);
 const faultOf = (name, salt) => () => faults[name](seeded(`${SEED}/${name}/${salt}`));
 
@@ -166,6 +173,11 @@ describe.concurrent('side by side', () => {
   test.for(ALL ? ['a crash after each write', briefly] : [])(
     'a guarded upgrade survives %s',
     (fault) => runAgainstReference('a guarded upgrade', faultOf(fault, 'guarded')),
+  );
+
+  test.for(ALL ? ['a crash before each write', 'a crash after each write', briefly] : [])(
+    `${AUDIT} survive %s`,
+    (fault) => runAgainstReference(AUDIT, faultOf(fault, 'audit')),
   );
 
   test.runIf(ALL)('a guarded upgrade survives restores', () =>

@@ -1,8 +1,9 @@
 import { aggregated, type ConditionType, findCondition } from '#shared/api/conditions.ts';
 import { readJobTotals } from '#shared/api/job-totals.ts';
-import { componentsOf, SYNC_COMPONENT } from '#shared/api/names.ts';
+import { AUDIT_COMPONENT, componentsOf, SYNC_COMPONENT } from '#shared/api/names.ts';
 import type { NeutronStatus } from '#shared/api/status.ts';
 import { runLabels } from '#shared/ovn/runs.ts';
+import { auditRules } from './audit-rules.ts';
 import { dataRules } from './data-rules.ts';
 import type { Change } from './history.ts';
 import { Ledger, type Rule } from './ledger.ts';
@@ -79,9 +80,13 @@ function eventDue(from: string, to: string): string | undefined {
   return upgradeEnds ? 'Upgrade(Complete|Aborted|RolledBack)' : phaseEvents[`${from} ${to}`];
 }
 
+/** The audits' CronJob runs an image of ours, and only reads. */
+const isSyncSchedule = ({ kind, name, owner }: Seen): boolean =>
+  kind === 'CronJob' && owner !== undefined && !name.endsWith(AUDIT_COMPONENT);
+
 /** Whether a change gives one of our pod templates another image or config. */
 function changesTemplate({ type, object }: Change, { before }: Ledger): boolean {
-  const ourCronJob = object.kind === 'CronJob' && object.owner !== undefined;
+  const ourCronJob = isSyncSchedule(object);
   const changed = object.image !== before?.image || object.configMap !== before?.configMap;
   return (object.kind === 'Deployment' || ourCronJob) && changed && type !== 'DELETED';
 }
@@ -213,7 +218,7 @@ const rules: Record<string, Rule> = {
       (each) =>
         each.uid !== uid &&
         (each.kind === 'CronJob'
-          ? each.owner
+          ? isSyncSchedule(each)
           : [SYNC_COMPONENT, 'check', ...stopped].includes(each.role ?? '')),
     );
     return writer && `${writer.kind} ${writer.name} is active`;
@@ -261,7 +266,12 @@ export function breaches(changes: Change[], ledger = new Ledger()): string[] {
     ledger.enter(change);
     const { kind, name } = change.object;
     const excused = excusedRules(ledger);
-    for (const [invariant, rule] of Object.entries({ ...rules, ...dataRules, ...policyRules })) {
+    for (const [invariant, rule] of Object.entries({
+      ...rules,
+      ...dataRules,
+      ...policyRules,
+      ...auditRules,
+    })) {
       const problem = !found.has(invariant) && !excused.includes(invariant) && rule(change, ledger);
       if (problem) {
         found.set(invariant, `${invariant}: at ${change.version}, ${kind} ${name}: ${problem}`);

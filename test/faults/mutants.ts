@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { compileFunction } from 'node:vm';
 import { build, type Plugin } from 'esbuild';
 import * as z from 'zod';
+import { auditAndTargetedRepair } from './audits.ts';
 import type { FaultName } from './faults.ts';
 import { guardedUpgrade } from './guarded.ts';
 import type { startProduct } from './instance.ts';
@@ -61,6 +62,14 @@ export const mutants: Mutant[] = [
     becomes: "{ name: 'NO_GUARD' }",
     scenario: nextReleaseOnRetainedSchema,
     breach: /a migration suits the real schema/,
+  },
+  {
+    without: 'the stored undo record as the input of a repair',
+    file: 'functions/ovn-repair/targeted/jobs.ts',
+    code: '{ task, text: undoText, digest: sha256(undoText) }',
+    becomes: "{ task, text: '{}' }",
+    scenario: auditAndTargetedRepair,
+    breach: /rows change only by a stored undo record/,
   },
 ];
 

@@ -68,8 +68,8 @@ function described({ kind, name, raw, terminating }: Seen, more: object = {}): s
 
 /**
  * Nothing guards a create, so a stale call may make a child that is removed again: a Job that is
- * never let run, or a child of a resource that is being deleted. Those are left out here, and have
- * to be gone from the end state.
+ * never let run, the input of one, or a child of a resource that is being deleted. Those are left
+ * out here, and have to be gone from the end state.
  */
 function churnOf(changes: Change[], ledger: Ledger): string[] {
   const strays = new Set<string>();
@@ -80,8 +80,11 @@ function churnOf(changes: Change[], ledger: Ledger): string[] {
       strays.add(uid);
     }
   }
-  const counts = ({ kind, uid, owner }: Seen): boolean =>
-    owner !== undefined && !strays.has(uid) && (kind !== 'Job' || ledger.started.has(uid));
+  const counts = ({ kind, name, uid, owner }: Seen): boolean =>
+    owner !== undefined &&
+    !strays.has(uid) &&
+    !name.endsWith('-input') &&
+    (kind !== 'Job' || ledger.started.has(uid));
   return changes
     .filter(({ type, object }) => type !== 'MODIFIED' && counts(object))
     .map(({ type, object }) => `${type} ${object.kind} ${object.name}`);

@@ -1,6 +1,7 @@
 import {
   annotationKeys,
   allComponents,
+  AUDIT_COMPONENT,
   labelKeys,
   migrationSteps,
   SYNC_COMPONENT,
@@ -106,8 +107,9 @@ function factsOf(kind: KindName, raw: KubeObject): Partial<Seen> {
   }
 }
 
-/** Whether a pod or a Job uses the schema. */
-export const serves = ({ role = '' }: Seen): boolean => SERVING.includes(role);
+/** Whether a pod or a Job runs Neutron on the schema. Those of our own program do not. */
+export const serves = ({ role = '', raw }: Seen): boolean =>
+  SERVING.includes(role) && raw.metadata.labels?.[labelKeys.component] !== AUDIT_COMPONENT;
 
 export const isMigration = ({ role }: Seen): boolean =>
   migrationSteps.some((step) => step === role);
