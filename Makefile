@@ -31,11 +31,12 @@ SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 SLOW_TESTS += examples tutorial
 SLOW_TESTS += borrowed-rights caller-token function-writes
 SLOW_TESTS += ovn-audit ovn-audit-program ovn-targeted-repair
+SLOW_TESTS += chart chart-release
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help demo dev build generate lint check test test-all test-faults test-knative test-e2e bench
-.PHONY: install run image images deploy undeploy node kubectl cluster-tools database-servers promtool argocd
+.PHONY: install run image images deploy undeploy node kubectl cluster-tools database-servers promtool argocd helm
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -62,7 +63,7 @@ check: lint ## Lint, and run the unit tests
 test: check build cluster-tools database-servers promtool ## Check, build, and run the integration tests but for the slow ones
 	$(VITEST) --project integration $(SLOW_TESTS:%=--exclude test/integration/%.test.ts)
 
-test-all: check build cluster-tools database-servers promtool argocd ## Run those, the slow ones, the hand-over from each release and the fault campaign
+test-all: check build cluster-tools database-servers promtool argocd helm ## Run those, the slow ones, the hand-over from each release and the fault campaign
 	$(VITEST) --project integration
 	$(VITEST) --project hand-over
 	FAULTS=all $(VITEST) --project faults
@@ -109,7 +110,7 @@ undeploy: node_modules/.installed kubectl ## Remove the operator, or one FUNCTIO
 	$(MANIFESTS) --no-crds --no-namespaces >dist/undeploy.yaml
 	$(BIN)/kubectl delete --ignore-not-found -f dist/undeploy.yaml
 
-node kubectl promtool argocd:
+node kubectl promtool argocd helm:
 	@scripts/tools.sh $@
 
 cluster-tools: kubectl

@@ -1,14 +1,14 @@
 #!/bin/sh
 # Usage: scripts/tools.sh TOOL...   (node, kubectl, kube-apiserver, kube-controller-manager, etcd, promtool, argocd,
-#                                    mariadbd, ovsdb-server)
+#                                    helm, mariadbd, ovsdb-server)
 #
 # Links each tool into .tools/bin, from the first place that has a usable version: KUBEBUILDER_ASSETS, PATH, what an
 # earlier run fetched, conda-forge (through micromamba, mamba or conda), the maker's release archive. conda-forge has
 # no promtool, so Debian's package takes its place; it is unpacked into the cache, which needs no root. The two database
 # servers come only from PATH or from Debian's packages, which are unpacked with the libraries that this machine lacks.
 #
-# TOOLS_CACHE is where fetched tools are kept. NODE_MIRROR, KUBERNETES_MIRROR, ETCD_MIRROR, PROMETHEUS_MIRROR and
-# ARGOCD_MIRROR replace the makers' download addresses.
+# TOOLS_CACHE is where fetched tools are kept. NODE_MIRROR, KUBERNETES_MIRROR, ETCD_MIRROR, PROMETHEUS_MIRROR,
+# ARGOCD_MIRROR and HELM_MIRROR replace the makers' download addresses.
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd -P)
@@ -53,6 +53,11 @@ describe() {
       url=${ARGOCD_MIRROR:-https://github.com/argoproj/argo-cd/releases/download}/v$version
       file=argocd-$os-$arch sums=cli_checksums.txt
       ;;
+    helm)
+      version=$HELM_VERSION oldest=3.17.0 too_new=5.0.0 package=kubernetes-helm
+      url=${HELM_MIRROR:-https://get.helm.sh}
+      file=helm-v$version-$os-$arch.tar.gz sums=helm-v$version-$os-$arch.tar.gz.sha256sum
+      ;;
     mariadbd)
       # The captures' collation came with 10.10.
       version=10.11 oldest=10.10.0 too_new=13.0.0 package='' url=''
@@ -77,6 +82,7 @@ usable() {
   [ -f "$1" ] && [ -x "$1" ] || return 1
   case $tool in
     kubectl | argocd) said=$("$1" version --client 2>&1) ;;
+    helm) said=$("$1" version --short 2>&1) ;;
     # etcd 3.4 asks for consent on Arm.
     etcd) said=$(ETCD_UNSUPPORTED_ARCH=$arch "$1" --version 2>&1) ;;
     *) said=$("$1" --version 2>&1) ;;

@@ -71,7 +71,7 @@ export function podTemplate(
     ...withoutEmpty({ volumeMounts: [...volumeMounts, ...options.volumeMounts] }),
   };
   const metadata = withoutEmpty({
-    labels: { ...labelsOf(component), ...options.labels },
+    labels: { ...options.labels, ...labelsOf(component) },
     annotations: { ...own.annotations, ...options.annotations },
   });
   const spec = {

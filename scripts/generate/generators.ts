@@ -4,12 +4,14 @@
 //   crds.ts, policies.ts   knative/crds/ and knative/admission/, from the kinds of custom-kinds.ts,
 //                          their schemas (structural.ts) and the rules of admission-rules.ts
 //   installation.ts        the rest of the kustomize tree, from knative/source/
+//   chart/                 the Helm chart, from the same source
 //   argocd.ts              the patch that gives Argo CD our health check
 //   functions.ts           what follows from the list of functions
 //   *-docs.ts              the reference pages
 import { admissionDocs } from './admission-docs.ts';
 import { apiDocs } from './api-docs.ts';
 import { argocdFiles } from './argocd.ts';
+import { chartFiles } from './chart/index.ts';
 import { crdFiles } from './crds.ts';
 import type { Generator } from './files.ts';
 import { functionCode, functionDocs } from './functions.ts';
@@ -24,6 +26,7 @@ export const generators: Generator[] = [
   crdFiles,
   policyFiles,
   installationFiles,
+  chartFiles,
   argocdFiles,
   functionCode,
   functionDocs,
