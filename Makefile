@@ -31,12 +31,12 @@ SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 SLOW_TESTS += examples tutorial
 SLOW_TESTS += borrowed-rights caller-token function-writes
 SLOW_TESTS += ovn-audit ovn-audit-program ovn-targeted-repair
-SLOW_TESTS += chart chart-release
+SLOW_TESTS += chart chart-release version
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help demo dev build generate lint check test test-all test-faults test-knative test-e2e bench
-.PHONY: install run image images deploy undeploy node kubectl cluster-tools database-servers promtool argocd helm
+.PHONY: install run package image images deploy undeploy node kubectl cluster-tools database-servers promtool argocd helm
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -88,6 +88,14 @@ install: kubectl ## Apply the CRDs and admission policies to the cluster of KUBE
 
 run: build ## Run the bridge and all functions on this machine against KUBECONFIG
 	@$(BIN)/node dist/kubectl-neutron.cjs run
+
+package: build helm ## Pack the chart for the image in REGISTRY, the plugin and a list of npm packages into dist/release/
+	rm -rf dist/chart dist/release && mkdir dist/release && cp -R knative/chart dist/chart
+	sed 's|repository: dev.local/|repository: $(REGISTRY)/|' knative/chart/values.yaml >dist/chart/values.yaml
+	$(BIN)/npm pack --ignore-scripts --silent --pack-destination dist/release
+	cd dist/release && plugin=$$(ls) && mv $$plugin kubectl-neutron-$${plugin#neutron-functions-}
+	$(BIN)/helm package dist/chart --destination dist/release
+	$(BIN)/npm sbom --package-lock-only --sbom-format spdx >dist/release/npm.spdx.json
 
 image: build ## Build and publish the one image that holds every component
 	$(BUILD_IMAGE) -t $(ONE_IMAGE) .

@@ -3,7 +3,7 @@
 // take each form of a flag that kubectl does.
 //
 // Each command has a folder, whose command.ts declares its flags and gives an overview: status/,
-// upgrade/, ovn/, plan/, replay/, run/ and manifests/. They share:
+// upgrade/, ovn/, plan/, replay/, run/, manifests/ and version/. They share:
 //
 //   cluster.ts, resource.ts   connecting as kubectl would; getting and following our resources
 //   flags.ts, exit-codes.ts   the common flags and the exit codes

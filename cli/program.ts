@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import manifest from '../package.json' with { type: 'json' };
+import { VERSION } from '#shared/version.ts';
 import { addManifests } from './manifests/command.ts';
 import { addOvn } from './ovn/command.ts';
 import { addPlan } from './plan/command.ts';
@@ -7,6 +7,7 @@ import { addReplay } from './replay/command.ts';
 import { addRun } from './run/command.ts';
 import { addStatus } from './status/command.ts';
 import { addUpgrade } from './upgrade/command.ts';
+import { addVersion } from './version/command.ts';
 
 /**
  * The command tree. A `command.ts` only declares flags, and imports its work when called, so that
@@ -15,7 +16,7 @@ import { addUpgrade } from './upgrade/command.ts';
 export function program(): Command {
   const root = new Command('kubectl neutron')
     .description('Operate OpenStack Neutron with OVN on Kubernetes.')
-    .version(manifest.version, '--version', 'print the version')
+    .version(VERSION, '--version', 'print the version')
     .option('-n, --namespace <name>', "the namespace (default: the context's)")
     .option('--context <name>', 'the kubeconfig context to use')
     .option(
@@ -32,5 +33,6 @@ export function program(): Command {
   addReplay(root);
   addRun(root);
   addManifests(root);
+  addVersion(root);
   return root;
 }

@@ -1,6 +1,7 @@
 import { Counter, Histogram, Registry } from 'prom-client';
 import type { ConditionType } from '#shared/api/conditions.ts';
 import type { StepOutcome } from '#shared/protocol/reply.ts';
+import { COMMIT, VERSION } from '#shared/version.ts';
 import { type FunctionName, functionNames } from '../../functions/index.ts';
 import type { Load } from '../dispatch/dispatcher.ts';
 import type { Outcome } from '../dispatch/task.ts';
@@ -50,6 +51,12 @@ function sumWatches(
 }
 
 const stateFamilies: Family<BridgeState>[] = [
+  {
+    name: 'build_info',
+    type: 'gauge',
+    help: "Always 1. The labels name the bridge's build.",
+    samples: () => [[{ version: VERSION, revision: COMMIT, node_version: process.version }, 1]],
+  },
   {
     name: 'leader',
     type: 'gauge',
