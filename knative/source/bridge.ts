@@ -13,7 +13,7 @@ const token = {
           {
             serviceAccountToken: {
               audience: TOKEN_AUDIENCE,
-              expirationSeconds: 3600,
+              expirationSeconds: 600,
               path: 'token',
             },
           },

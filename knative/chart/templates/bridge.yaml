@@ -44,6 +44,12 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - apps
     resources:
       - daemonsets
@@ -156,6 +162,19 @@ rules:
 {{- end }}
 {{- if eq $namespace $.Release.Namespace }}
   - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases
@@ -170,6 +189,13 @@ rules:
     verbs:
       - get
       - update
+  - apiGroups:
+      - serving.knative.dev
+    resources:
+      - services
+    verbs:
+      - list
+      - watch
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -212,6 +238,12 @@ rules:
     verbs:
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
   - apiGroups:
       - apiextensions.k8s.io
     resources:
@@ -374,6 +406,13 @@ rules:
     verbs:
       - get
       - update
+  - apiGroups:
+      - serving.knative.dev
+    resources:
+      - services
+    verbs:
+      - list
+      - watch
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

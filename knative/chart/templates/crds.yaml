@@ -827,6 +827,25 @@ spec:
                   additionalProperties:
                     type: integer
                     format: int64
+                contracts:
+                  description: By function, the contract version of what it has handed to the others.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      version:
+                        description: The version. 1 is what an operator without stamps has left.
+                        type: integer
+                        format: int64
+                      digest:
+                        description: A digest of the hand-off. An older function does not renew it.
+                        type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                outdatedFunctions:
+                  description: The functions whose hand-off an older version has written.
+                  type: array
+                  items:
+                    type: string
                 installedImage:
                   description: The image that every scheduled pod was last ready with.
                   type: string
@@ -4565,6 +4584,25 @@ spec:
                   additionalProperties:
                     type: integer
                     format: int64
+                contracts:
+                  description: By function, the contract version of what it has handed to the others.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      version:
+                        description: The version. 1 is what an operator without stamps has left.
+                        type: integer
+                        format: int64
+                      digest:
+                        description: A digest of the hand-off. An older function does not renew it.
+                        type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                outdatedFunctions:
+                  description: The functions whose hand-off an older version has written.
+                  type: array
+                  items:
+                    type: string
                 endpoint:
                   description: The URL of the API inside the cluster. Set once the API is available.
                   type: string
@@ -5998,6 +6036,25 @@ spec:
                   additionalProperties:
                     type: integer
                     format: int64
+                contracts:
+                  description: By function, the contract version of what it has handed to the others.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      version:
+                        description: The version. 1 is what an operator without stamps has left.
+                        type: integer
+                        format: int64
+                      digest:
+                        description: A digest of the hand-off. An older function does not renew it.
+                        type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                outdatedFunctions:
+                  description: The functions whose hand-off an older version has written.
+                  type: array
+                  items:
+                    type: string
                 phase:
                   description: "The step that it is at. Succeeded, Refused and Failed are final. One of: Waiting, StoppingAPI, Comparing, BackingUp, Repairing, Verifying, Succeeded, Refused, Failed."
                   type: string
