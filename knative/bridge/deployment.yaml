@@ -78,7 +78,7 @@ spec:
             sources:
               - serviceAccountToken:
                   audience: neutron-functions
-                  expirationSeconds: 3600
+                  expirationSeconds: 600
                   path: token
       topologySpreadConstraints:
         - maxSkew: 1

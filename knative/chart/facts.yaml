@@ -8,6 +8,7 @@ components:
   - workloads
   - access
   - ovn-sync
+  - ovn-audit
   - ovn-repair
   - metadata-agent
 clustersNamespace: c5c3-clusters

@@ -690,7 +690,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -768,7 +768,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -1023,7 +1023,8 @@ spec:
         .map(path, path + ": remove the line break from the name that has one")
     - name: sync_schedule
       expression: |-
-        [?object.?spec.?ovnDBSync.?schedule.optMap(value, [dyn('spec.ovnDBSync.schedule'), value])]
+        [?object.?spec.?ovnDBSync.?schedule.optMap(value, [dyn('spec.ovnDBSync.schedule'), value]),
+         ?object.?spec.?ovnAudit.?schedule.optMap(value, [dyn('spec.ovnAudit.schedule'), value])]
         .filter(field, [field[1]].exists(self, !(self == '' || self.matches(r'^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every \+?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$') ||
           (self.lowerAscii().matches(r'^[ \t\r\n]*,*([*?]|(0+|0*([1-9]|[1-5][0-9]))(-(0+|0*([1-9]|[1-5][0-9])))?)(\/0*[1-9][0-9]{0,17})?(,+([*?]|(0+|0*([1-9]|[1-5][0-9]))(-(0+|0*([1-9]|[1-5][0-9])))?)(\/0*[1-9][0-9]{0,17})?)*,*[ \t\r\n]+,*([*?]|(0+|0*([1-9]|1[0-9]|2[0-3]))(-(0+|0*([1-9]|1[0-9]|2[0-3])))?)(\/0*[1-9][0-9]{0,17})?(,+([*?]|(0+|0*([1-9]|1[0-9]|2[0-3]))(-(0+|0*([1-9]|1[0-9]|2[0-3])))?)(\/0*[1-9][0-9]{0,17})?)*,*[ \t\r\n]+,*([*?]|(0*([1-9]|[12][0-9]|3[01]))(-(0*([1-9]|[12][0-9]|3[01])))?)(\/0*[1-9][0-9]{0,17})?(,+([*?]|(0*([1-9]|[12][0-9]|3[01]))(-(0*([1-9]|[12][0-9]|3[01])))?)(\/0*[1-9][0-9]{0,17})?)*,*[ \t\r\n]+,*([*?]|(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(\/0*[1-9][0-9]{0,17})?(,+([*?]|(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(\/0*[1-9][0-9]{0,17})?)*,*[ \t\r\n]+,*([*?]|(0+|0*[1-6]|sun|mon|tue|wed|thu|fri|sat)(-(0+|0*[1-6]|sun|mon|tue|wed|thu|fri|sat))?)(\/0*[1-9][0-9]{0,17})?(,+([*?]|(0+|0*[1-6]|sun|mon|tue|wed|thu|fri|sat)(-(0+|0*[1-6]|sun|mon|tue|wed|thu|fri|sat))?)(\/0*[1-9][0-9]{0,17})?)*,*[ \t\r\n]*$') && self.lowerAscii().findAll('[a-z0-9]+-[a-z0-9]+').all(span,
             span.split('-').map(bound, bound.matches('^[0-9]') ? int(bound) : {"jan":1,"feb":2,"mar":3,"apr":4,"may":5,"jun":6,"jul":7,"aug":8,"sep":9,"oct":10,"nov":11,"dec":12,"sun":0,"mon":1,"tue":2,"wed":3,"thu":4,"fri":5,"sat":6}[bound]).isSorted())))))
@@ -1735,7 +1736,11 @@ spec:
         variables.changed.filter(key, key == "neutron.openstack.c5c3.io/ovn-check" &&
           [key in variables.changed && key in variables.stored ? variables.stored[key] : ''].exists(replaced,
             [variables.wanted[key]].exists(self, !(size(self) < 128 || !replaced.startsWith(self.substring(0, 128))))))
-        .map(key, "metadata.annotations[neutron.openstack.c5c3.io/ovn-check]: change the first 128 characters, because only they tell one request from the next")
+        .map(key, "metadata.annotations[neutron.openstack.c5c3.io/ovn-check]: change the first 128 characters, because only they tell one request from the next") +
+        variables.changed.filter(key, key == "neutron.openstack.c5c3.io/ovn-audit" &&
+          [key in variables.changed && key in variables.stored ? variables.stored[key] : ''].exists(replaced,
+            [variables.wanted[key]].exists(self, !(size(self) <= 128))))
+        .map(key, "metadata.annotations[neutron.openstack.c5c3.io/ovn-audit]: use at most 128 characters, such as the time")
   validations:
     - expression: size(variables.bad_values) == 0
       messageExpression: "[variables.bad_values.join('; ').replace('\\n', '\\\\n').replace('\\r', '\\\\r')].map(text, (size(text) > 4000 ? text.substring(0, 4000) + '...' : text))[0]"
@@ -1786,8 +1791,8 @@ spec:
     - name: unknown_names
       expression: |-
         variables.wanted.filter(key, key.lowerAscii().startsWith('neutron.openstack.c5c3.io/') &&
-          !(key in ["neutron.openstack.c5c3.io/protect","neutron.openstack.c5c3.io/retain-database","neutron.openstack.c5c3.io/abandon-remote-children","neutron.openstack.c5c3.io/confirm-database","neutron.openstack.c5c3.io/confirm-abort","neutron.openstack.c5c3.io/promote","neutron.openstack.c5c3.io/rerun-job","neutron.openstack.c5c3.io/record","neutron.openstack.c5c3.io/ovn-check","neutron.openstack.c5c3.io/restore-record","neutron.openstack.c5c3.io/report-time","neutron.openstack.c5c3.io/guard-expectation","neutron.openstack.c5c3.io/job-totals","neutron.openstack.c5c3.io/applied-hash","neutron.openstack.c5c3.io/owner-uid","neutron.openstack.c5c3.io/owner","neutron.openstack.c5c3.io/kept-because","neutron.openstack.c5c3.io/credentials-digest","neutron.openstack.c5c3.io/database-objects","neutron.openstack.c5c3.io/own-containers","neutron.openstack.c5c3.io/stopped-for-repair","neutron.openstack.c5c3.io/intended-image","cobaltcore.c5c3.io/pod-spec-hash"]))
-        .map(key, 'metadata.annotations[' + key + ']: ' + "this annotation has no effect; the names for this kind are protect, retain-database, abandon-remote-children, confirm-database, confirm-abort, promote, rerun-job, record, ovn-check, in lower case")
+          !(key in ["neutron.openstack.c5c3.io/protect","neutron.openstack.c5c3.io/retain-database","neutron.openstack.c5c3.io/abandon-remote-children","neutron.openstack.c5c3.io/confirm-database","neutron.openstack.c5c3.io/confirm-abort","neutron.openstack.c5c3.io/promote","neutron.openstack.c5c3.io/rerun-job","neutron.openstack.c5c3.io/record","neutron.openstack.c5c3.io/ovn-check","neutron.openstack.c5c3.io/ovn-audit","neutron.openstack.c5c3.io/restore-record","neutron.openstack.c5c3.io/report-time","neutron.openstack.c5c3.io/guard-expectation","neutron.openstack.c5c3.io/job-totals","neutron.openstack.c5c3.io/applied-hash","neutron.openstack.c5c3.io/owner-uid","neutron.openstack.c5c3.io/owner","neutron.openstack.c5c3.io/kept-because","neutron.openstack.c5c3.io/credentials-digest","neutron.openstack.c5c3.io/database-objects","neutron.openstack.c5c3.io/own-containers","neutron.openstack.c5c3.io/stopped-for-repair","neutron.openstack.c5c3.io/intended-image","cobaltcore.c5c3.io/pod-spec-hash"]))
+        .map(key, 'metadata.annotations[' + key + ']: ' + "this annotation has no effect; the names for this kind are protect, retain-database, abandon-remote-children, confirm-database, confirm-abort, promote, rerun-job, record, ovn-check, ovn-audit, in lower case")
     - name: bad_values
       expression: |-
         variables.kept.filter(key, key == "neutron.openstack.c5c3.io/protect" &&
@@ -1825,7 +1830,11 @@ spec:
         variables.kept.filter(key, key == "neutron.openstack.c5c3.io/ovn-check" &&
           [key in variables.changed && key in variables.stored ? variables.stored[key] : ''].exists(replaced,
             [variables.wanted[key]].exists(self, !(size(self) < 128 || !replaced.startsWith(self.substring(0, 128))))))
-        .map(key, "metadata.annotations[neutron.openstack.c5c3.io/ovn-check]: this value is ignored; change the first 128 characters, because only they tell one request from the next")
+        .map(key, "metadata.annotations[neutron.openstack.c5c3.io/ovn-check]: this value is ignored; change the first 128 characters, because only they tell one request from the next") +
+        variables.kept.filter(key, key == "neutron.openstack.c5c3.io/ovn-audit" &&
+          [key in variables.changed && key in variables.stored ? variables.stored[key] : ''].exists(replaced,
+            [variables.wanted[key]].exists(self, !(size(self) <= 128))))
+        .map(key, "metadata.annotations[neutron.openstack.c5c3.io/ovn-audit]: this value is ignored; use at most 128 characters, such as the time")
   validations:
     - expression: size(variables.unknown_names) == 0
       messageExpression: "[variables.unknown_names.join('; ').replace('\\n', '\\\\n').replace('\\r', '\\\\r')].map(text, (size(text) > 4000 ? text.substring(0, 4000) + '...' : text))[0]"
@@ -1949,7 +1958,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -1980,6 +1989,9 @@ spec:
          "announcedSyncFailures": ["ovn-sync"],
          "drift": ["ovn-sync"],
          "ovnCheck": ["ovn-sync"],
+         "ovnAudit": ["ovn-audit"],
+         "ovnAuditRequest": ["ovn-audit"],
+         "ovnAuditFollowUp": ["ovn-audit"],
          "hold": ["ovn-repair","ovn-sync"]}
     - name: conditions
       expression: |-
@@ -2001,7 +2013,9 @@ spec:
          "NetworkPolicyReady": ["access"],
          "NeutronAPIReady": ["access"],
          "OVNDBSyncReady": ["ovn-sync"],
-         "OVNInSync": ["ovn-sync"]}
+         "OVNInSync": ["ovn-sync"],
+         "OVNAuditScheduled": ["ovn-audit"],
+         "OVNAuditInSync": ["ovn-audit"]}
     - name: wanted
       expression: dyn(object).?status.orValue({})
     - name: stored
@@ -2062,7 +2076,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -2077,6 +2091,7 @@ spec:
          "neutron.openstack.c5c3.io/rerun-job": [],
          "neutron.openstack.c5c3.io/record": [],
          "neutron.openstack.c5c3.io/ovn-check": [],
+         "neutron.openstack.c5c3.io/ovn-audit": [],
          "neutron.openstack.c5c3.io/restore-record": ["upgrade"]}
     - name: breaches
       expression: |-
@@ -2239,7 +2254,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)
@@ -2255,7 +2270,9 @@ spec:
          "unapproved": ["ovn-repair","ovn-sync"],
          "mended": ["ovn-repair","ovn-sync"],
          "remaining": ["ovn-repair","ovn-sync"],
-         "beyondApproval": ["ovn-repair","ovn-sync"]}
+         "beyondApproval": ["ovn-repair","ovn-sync"],
+         "undoRecord": ["ovn-repair","ovn-sync"],
+         "results": ["ovn-repair","ovn-sync"]}
     - name: conditions
       expression: '{"Repaired": ["ovn-repair","ovn-sync"]}'
     - name: wanted
@@ -2318,7 +2335,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
     - name: is-function
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-repair|metadata-agent)$')
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:neutron-(finalizer|config|gate|upgrade|workloads|access|ovn-sync|ovn-audit|ovn-repair|metadata-agent)$')
   variables:
     - name: writer
       expression: request.userInfo.username.split(':')[3].substring(8)

@@ -653,7 +653,7 @@ spec:
             sources:
               - serviceAccountToken:
                   audience: neutron-functions
-                  expirationSeconds: 3600
+                  expirationSeconds: 600
                   path: token
 {{- range $pod.extraVolumes }}
         - {{ toJson . }}

@@ -2983,7 +2983,7 @@ spec:
                         - rule: "!has(self.httpKeepAliveTimeout) || self.?httpKeepAlive.orValue(true)"
                           message: remove httpKeepAliveTimeout, or turn httpKeepAlive on
                 jobs:
-                  description: The pods of the migration Jobs and the OVN sync runs.
+                  description: The pods of the migration Jobs, and of the Jobs that compare and repair OVN.
                   type: object
                   properties:
                     resources:
@@ -3568,6 +3568,50 @@ spec:
                     suspend:
                       description: Keeps the CronJob but starts no scheduled run. Defaults to false.
                       type: boolean
+                ovnAudit:
+                  description: Audits OVN's Northbound database against Neutron's on a schedule, field by field. An audit changes neither.
+                  type: object
+                  properties:
+                    schedule:
+                      description: 'When to audit: five cron fields, or a descriptor such as @hourly or @every 5m. Defaults to "*/15 * * * *".'
+                      type: string
+                    suspend:
+                      description: Starts no scheduled audit. Audits on request and repairs still run. Defaults to false.
+                      type: boolean
+                    settleSeconds:
+                      minimum: 0
+                      maximum: 300
+                      description: A difference is a finding only if it is still there after this time. Defaults to 5.
+                      type: integer
+                      format: int32
+                    image:
+                      description: "Any image of the operator, for the Jobs that audit and repair. Absent: the function's own, from its setting OWN_IMAGE."
+                      type: object
+                      required:
+                        - repository
+                      properties:
+                        repository:
+                          description: The image's name with its registry, without tag or digest.
+                          type: string
+                          pattern: ^[a-z0-9]+([._:/-][a-z0-9]+)*$
+                        tag:
+                          description: The image's tag. A tag or a digest is required.
+                          type: string
+                          pattern: ^[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}$
+                        digest:
+                          description: The image's digest. With a tag too, the digest is what runs.
+                          type: string
+                          pattern: ^sha256:[a-f0-9]{64}$
+                        pullPolicy:
+                          description: "Absent: the operator's own setting, else IfNotPresent with a digest and Always with a tag."
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                      x-kubernetes-validations:
+                        - rule: has(self.tag) || has(self.digest)
+                          message: set tag or digest
                 apiCheck:
                   description: Runs a pod that keeps making a real request to the API, with a Keystone token.
                   type: object
@@ -5834,6 +5878,150 @@ spec:
                       description: Its report's id. Unset if the Job was deleted or suspended before it finished.
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
+                ovnAudit:
+                  description: The newest audit of OVN's Northbound database.
+                  type: object
+                  properties:
+                    verdict:
+                      description: "The verdict of the newest finished audit. One of: in-sync, drift, inconclusive."
+                      type: string
+                    message:
+                      description: Its result in words, with its worst finding.
+                      type: string
+                    report:
+                      description: Its report's id, which an OVNRepair approves.
+                      type: string
+                    configMap:
+                      description: The ConfigMap with that report, beside this Neutron.
+                      type: string
+                    job:
+                      description: Its Job.
+                      type: string
+                    startedAt:
+                      description: When that Job was created.
+                      type: string
+                    time:
+                      description: When it finished.
+                      type: string
+                    inconclusiveSince:
+                      description: When the first of the inconclusive audits in a row finished.
+                      type: string
+                    lastConclusive:
+                      description: The newest audit with a verdict of in-sync or drift.
+                      type: object
+                      properties:
+                        report:
+                          description: The report's id.
+                          type: string
+                        time:
+                          description: When the audit finished.
+                          type: string
+                        totals:
+                          description: How many findings it had.
+                          type: object
+                          properties:
+                            security:
+                              description: Findings that let traffic through which Neutron forbids.
+                              type: integer
+                              format: int64
+                            connectivity:
+                              description: Findings that break traffic which Neutron allows.
+                              type: integer
+                              format: int64
+                            tidiness:
+                              description: Findings with no effect on traffic.
+                              type: integer
+                              format: int64
+                            pending:
+                              description: Differences that Neutron has yet to write to OVN.
+                              type: integer
+                              format: int64
+                            foreign:
+                              description: Rows of other software that are no findings.
+                              type: integer
+                              format: int64
+                          x-kubernetes-preserve-unknown-fields: true
+                        since:
+                          description: When the first of the conclusive audits in a row that had such findings finished.
+                          type: object
+                          properties:
+                            security:
+                              description: For findings of severity security.
+                              type: string
+                            connectivity:
+                              description: For findings of severity connectivity.
+                              type: string
+                            pending:
+                              description: For the differences in stillPending.
+                              type: string
+                          x-kubernetes-preserve-unknown-fields: true
+                        stillPending:
+                          description: The keys of some differences that each of those audits found pending.
+                          type: array
+                          items:
+                            type: string
+                      x-kubernetes-preserve-unknown-fields: true
+                    lastInSync:
+                      description: When the newest audit with the verdict in-sync finished.
+                      type: string
+                    read:
+                      description: The uids of the existing Jobs whose results have been read.
+                      type: array
+                      items:
+                        type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                ovnAuditRequest:
+                  description: The audit that the annotation neutron.openstack.c5c3.io/ovn-audit last asked for.
+                  type: object
+                  properties:
+                    request:
+                      description: What asked for the audit.
+                      type: string
+                    phase:
+                      description: "How far the audit has come. One of: Waiting, Running, Finished."
+                      type: string
+                    message:
+                      description: What it waits for, or what it found.
+                      type: string
+                    job:
+                      description: Its Job.
+                      type: string
+                    uid:
+                      description: The Job's uid. No other Job of that name is started, or counts.
+                      type: string
+                    verdict:
+                      description: "Set once it has finished. One of: in-sync, drift, inconclusive."
+                      type: string
+                    report:
+                      description: Its report's id. Unset if no Job ran to its end.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                ovnAuditFollowUp:
+                  description: The audit that follows the last OVNRepair, so that ovnAudit shows its effect.
+                  type: object
+                  properties:
+                    request:
+                      description: What asked for the audit.
+                      type: string
+                    phase:
+                      description: "How far the audit has come. One of: Waiting, Running, Finished."
+                      type: string
+                    message:
+                      description: What it waits for, or what it found.
+                      type: string
+                    job:
+                      description: Its Job.
+                      type: string
+                    uid:
+                      description: The Job's uid. No other Job of that name is started, or counts.
+                      type: string
+                    verdict:
+                      description: "Set once it has finished. One of: in-sync, drift, inconclusive."
+                      type: string
+                    report:
+                      description: Its report's id. Unset if no Job ran to its end.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
                 teardown:
                   description: How far deletion has come.
                   type: object
@@ -5916,7 +6104,6 @@ spec:
               required:
                 - neutronRef
                 - approvedReport
-                - api
               properties:
                 neutronRef:
                   description: The Neutron to repair, in the same namespace.
@@ -5930,15 +6117,32 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       maxLength: 63
                 approvedReport:
-                  description: The id of the drift report that you have read, from the Neutron's status.drift.report.
+                  description: "The id of the report that you have read: the Neutron's status.ovnAudit.report, or with api its status.drift.report."
                   type: string
                   pattern: ^[0-9a-f]{12}$
                 api:
-                  description: Stop scales the API and the maintenance worker to zero during the repair. Live leaves them running, at the risk that a port created meanwhile is deleted from OVN.
+                  description: "Set it to repair with Neutron's sync utility. Stop scales the API and the maintenance worker to zero during the repair. Live leaves them running, at the risk that a port created meanwhile is deleted from OVN. Absent: the repair mends findings of an audit's report, and stops nothing."
                   type: string
                   enum:
                     - Stop
                     - Live
+                only:
+                  description: "Without api: the ids or keys of the findings to mend. Absent: all that the report lists."
+                  type: array
+                  minItems: 1
+                  maxItems: 500
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 128
+                deleteForeign:
+                  description: "Without api: also deletes approved rows that other software or a person has put on Neutron's objects."
+                  type: boolean
+                undoes:
+                  description: "Without api: the name of a finished OVNRepair whose changes are to be taken back. approvedReport must be the same as its own."
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  maxLength: 253
                 maxDeletions:
                   minimum: 0
                   maximum: 2147483647
@@ -5947,7 +6151,7 @@ spec:
                   default: 10
                   format: int32
                 skipBackup:
-                  description: Repairs without a Northbound snapshot, and so without a way back.
+                  description: "With api: repairs without a Northbound snapshot, and so without a way back."
                   type: boolean
                   default: false
                 deadlineSeconds:
@@ -5957,9 +6161,19 @@ spec:
                   type: integer
                   default: 3600
                   format: int32
+                ttlSecondsAfterFinished:
+                  minimum: 0
+                  maximum: 2147483647
+                  description: "Deletes the OVNRepair this long after its end, with its Jobs, its reports and its undo record. Absent: it stays."
+                  type: integer
+                  format: int32
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: spec is immutable; create another OVNRepair
+                - rule: "!has(self.api) || !(has(self.only) || has(self.deleteForeign) || has(self.undoes))"
+                  message: only, deleteForeign and undoes are for an audit's report; remove them, or remove api
+                - rule: "!has(self.undoes) || !(has(self.only) || has(self.deleteForeign))"
+                  message: an undo takes back a whole repair; remove only and deleteForeign
             status:
               description: What the operator has observed and done.
               type: object
@@ -6078,7 +6292,7 @@ spec:
                   type: object
                   properties:
                     compare:
-                      description: The fresh comparison.
+                      description: The fresh comparison. Without api, it plans the changes.
                       type: object
                       properties:
                         job:
@@ -6103,7 +6317,7 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                     backup:
@@ -6132,11 +6346,11 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                     repair:
-                      description: The one run in repair mode.
+                      description: The one Job that changes OVN.
                       type: object
                       properties:
                         job:
@@ -6161,7 +6375,7 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                     verify:
@@ -6190,7 +6404,7 @@ spec:
                           description: "What its log justifies. One of: in-sync, drift, inconclusive."
                           type: string
                         configMap:
-                          description: The ConfigMap with its report, beside this OVNRepair.
+                          description: The ConfigMap with its report or its outcomes, beside this OVNRepair.
                           type: string
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
@@ -6372,6 +6586,53 @@ spec:
                             description: How many.
                             type: integer
                             format: int64
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                undoRecord:
+                  description: "Without api: each change, stored before the first is made."
+                  type: object
+                  properties:
+                    configMap:
+                      description: The ConfigMap that holds it under undo.json, beside this OVNRepair.
+                      type: string
+                    digest:
+                      description: Its SHA-256. No other content is applied or undone.
+                      type: string
+                  x-kubernetes-preserve-unknown-fields: true
+                results:
+                  description: "Without api: what became of each finding."
+                  type: object
+                  properties:
+                    totals:
+                      description: How many findings had each result, such as mended, overtaken or undone.
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        format: int64
+                    findings:
+                      description: The first 50, failures first.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            description: The finding's key in the report.
+                            type: string
+                          object:
+                            description: The kind of object.
+                            type: string
+                          id:
+                            description: The object.
+                            type: string
+                          summary:
+                            description: The finding in words.
+                            type: string
+                          result:
+                            description: What became of it.
+                            type: string
+                          message:
+                            description: Why.
+                            type: string
                         x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-preserve-unknown-fields: true

@@ -279,6 +279,85 @@ spec:
             runbook_url: {{ print $all.runbookBase "docs/runbook.md#neutronmovedtoemptydatabase" | toJson }}
     - name: neutron-ovn
       rules:
+        - alert: NeutronOVNSecurityDrift
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings{severity="security"}[2m])
+            ) > 0
+            and on (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings_lasting_seconds{severity="security"}[2m]) >= 600
+              or time() - last_over_time(neutron_operator_ovn_audit_timestamp_seconds[2m]) > 1800
+            )
+          labels:
+            severity: critical
+            kind: Neutron
+            name: "{{ "{{" }} $labels.neutron }}"
+          annotations:
+            summary: OVN lets traffic through that {{ "{{" }} $labels.namespace }}/{{ "{{" }} $labels.neutron }} forbids.
+            description: "Audits keep finding this, or no audit has refuted it for 30 minutes. Findings: {{ "{{" }} $value }}. status.ovnAudit names the report."
+            runbook_url: {{ print $all.runbookBase "docs/runbook.md#neutronovnsecuritydrift" | toJson }}
+        - alert: NeutronOVNConnectivityDrift
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings{severity="connectivity"}[2m])
+            ) > 0
+            and on (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_findings_lasting_seconds{severity="connectivity"}[2m]) >= 600
+              or time() - last_over_time(neutron_operator_ovn_audit_timestamp_seconds[2m]) > 1800
+            )
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ "{{" }} $labels.neutron }}"
+          annotations:
+            summary: OVN breaks traffic that {{ "{{" }} $labels.namespace }}/{{ "{{" }} $labels.neutron }} allows.
+            description: "Audits keep finding this, or no audit has refuted it for 30 minutes. Findings: {{ "{{" }} $value }}. status.ovnAudit names the report."
+            runbook_url: {{ print $all.runbookBase "docs/runbook.md#neutronovnconnectivitydrift" | toJson }}
+        - alert: NeutronOVNChangesPending
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_pending_lasting_seconds[2m])
+            ) >= 1500
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ "{{" }} $labels.neutron }}"
+          annotations:
+            summary: A change in {{ "{{" }} $labels.namespace }}/{{ "{{" }} $labels.neutron }} has not reached OVN for 25 minutes.
+            description: Neutron's maintenance worker should have written it by now. The audit's report lists it as pending.
+            runbook_url: {{ print $all.runbookBase "docs/runbook.md#neutronovnchangespending" | toJson }}
+        - alert: NeutronOVNAuditInconclusive
+          expr: |
+            max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_verdict{verdict="inconclusive"}[2m])
+            )
+          for: 20m
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ "{{" }} $labels.neutron }}"
+          annotations:
+            summary: The audits of {{ "{{" }} $labels.namespace }}/{{ "{{" }} $labels.neutron }} prove nothing.
+            description: Drift would go unnoticed. The OVNAuditInSync condition gives the cause.
+            runbook_url: {{ print $all.runbookBase "docs/runbook.md#neutronovnauditinconclusive" | toJson }}
+        - alert: NeutronOVNAuditOverdue
+          expr: |
+            time() - max by (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_ovn_audit_due_timestamp_seconds[2m])
+            ) > 1200
+            unless on (cluster, namespace, neutron) (
+              last_over_time(neutron_operator_upgrade_phase[2m])
+              unless on (cluster, namespace, neutron) last_over_time(neutron_operator_upgrade_paused[2m])
+            )
+          for: 10m
+          labels:
+            severity: warning
+            kind: Neutron
+            name: "{{ "{{" }} $labels.neutron }}"
+          annotations:
+            summary: A scheduled audit of {{ "{{" }} $labels.namespace }}/{{ "{{" }} $labels.neutron }} is half an hour late.
+            description: Drift would go unnoticed. The OVNAuditScheduled condition says what the schedule waits for.
+            runbook_url: {{ print $all.runbookBase "docs/runbook.md#neutronovnauditoverdue" | toJson }}
         - alert: NeutronOVNComparisonFailed
           expr: |
             max by (cluster, namespace, neutron) (label_replace(
@@ -603,10 +682,28 @@ data:
           "gridPos": {"x": 0, "y": 21, "w": 24, "h": 1}
         },
         {
+          "id": 23,
+          "type": "timeseries",
+          "title": "Audit findings by severity",
+          "gridPos": {"x": 0, "y": 22, "w": 12, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
+          "targets": [{"refId": "A", "expr": "max by (cluster, namespace, neutron, severity) (neutron_operator_ovn_audit_findings{cluster=~\"$cluster\", namespace=~\"$namespace\"})", "legendFormat": "{{ "{{" }}cluster}} {{ "{{" }}namespace}}/{{ "{{" }}neutron}} {{ "{{" }}severity}}"}]
+        },
+        {
+          "id": 24,
+          "type": "timeseries",
+          "title": "Age of the newest conclusive audit",
+          "gridPos": {"x": 12, "y": 22, "w": 12, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "s"}, "overrides": []},
+          "targets": [{"refId": "A", "expr": "time() - max by (cluster, namespace, neutron) (neutron_operator_ovn_audit_timestamp_seconds{cluster=~\"$cluster\", namespace=~\"$namespace\"})", "legendFormat": "{{ "{{" }}cluster}} {{ "{{" }}namespace}}/{{ "{{" }}neutron}}"}]
+        },
+        {
           "id": 11,
           "type": "timeseries",
           "title": "Drifted objects",
-          "gridPos": {"x": 0, "y": 22, "w": 12, "h": 8},
+          "gridPos": {"x": 0, "y": 30, "w": 12, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "max by (cluster, namespace, neutron, object, missing_from) (neutron_operator_ovn_drift_objects{cluster=~\"$cluster\", namespace=~\"$namespace\"})", "legendFormat": "{{ "{{" }}cluster}} {{ "{{" }}namespace}}/{{ "{{" }}neutron}} {{ "{{" }}object}} ({{ "{{" }}missing_from}})"}]
@@ -615,7 +712,7 @@ data:
           "id": 12,
           "type": "timeseries",
           "title": "Age of the newest conclusive comparison",
-          "gridPos": {"x": 12, "y": 22, "w": 12, "h": 8},
+          "gridPos": {"x": 12, "y": 30, "w": 12, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "s"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "time() - max by (cluster, namespace, neutron) (neutron_operator_ovn_comparison_timestamp_seconds{cluster=~\"$cluster\", namespace=~\"$namespace\"})", "legendFormat": "{{ "{{" }}cluster}} {{ "{{" }}namespace}}/{{ "{{" }}neutron}}"}]
@@ -624,7 +721,7 @@ data:
           "id": 13,
           "type": "timeseries",
           "title": "Scheduled runs in the last day",
-          "gridPos": {"x": 0, "y": 30, "w": 12, "h": 8},
+          "gridPos": {"x": 0, "y": 38, "w": 12, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "sum by (result) (increase(neutron_operator_ovn_db_sync_total{cluster=~\"$cluster\", namespace=~\"$namespace\"}[1d]))", "legendFormat": "{{ "{{" }}result}}"}]
@@ -633,7 +730,7 @@ data:
           "id": 14,
           "type": "timeseries",
           "title": "Run time, 90th percentile over a day",
-          "gridPos": {"x": 12, "y": 30, "w": 12, "h": 8},
+          "gridPos": {"x": 12, "y": 38, "w": 12, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "s"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "histogram_quantile(0.9, sum by (le) (rate(neutron_operator_ovn_db_sync_duration_seconds_bucket{cluster=~\"$cluster\", namespace=~\"$namespace\"}[1d])))", "legendFormat": "p90"}]
@@ -642,7 +739,7 @@ data:
           "id": 22,
           "type": "table",
           "title": "Repairs",
-          "gridPos": {"x": 0, "y": 38, "w": 24, "h": 8},
+          "gridPos": {"x": 0, "y": 46, "w": 24, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "max by (cluster, namespace, name, phase) (neutron_operator_ovn_repair_phase{cluster=~\"$cluster\", namespace=~\"$namespace\"})", "instant": true, "format": "table"}],
@@ -652,13 +749,13 @@ data:
           "id": 15,
           "type": "row",
           "title": "Bridge",
-          "gridPos": {"x": 0, "y": 46, "w": 24, "h": 1}
+          "gridPos": {"x": 0, "y": 54, "w": 24, "h": 1}
         },
         {
           "id": 16,
           "type": "timeseries",
           "title": "Deliveries",
-          "gridPos": {"x": 0, "y": 47, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 55, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "reqps"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "sum by (function, result) (rate(neutron_operator_deliveries_total{cluster=~\"$cluster\"}[$__rate_interval])) > 0", "legendFormat": "{{ "{{" }}function}} {{ "{{" }}result}}"}]
@@ -667,7 +764,7 @@ data:
           "id": 17,
           "type": "timeseries",
           "title": "Delivery time, 90th percentile",
-          "gridPos": {"x": 8, "y": 47, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 55, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "s"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "histogram_quantile(0.9, sum by (function, le) (rate(neutron_operator_delivery_duration_seconds_bucket{cluster=~\"$cluster\"}[$__rate_interval])))", "legendFormat": "{{ "{{" }}function}}"}]
@@ -676,7 +773,7 @@ data:
           "id": 18,
           "type": "timeseries",
           "title": "Waiting deliveries",
-          "gridPos": {"x": 16, "y": 47, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 55, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "max by (cluster, function) (neutron_operator_queue_depth{cluster=~\"$cluster\"})", "legendFormat": "{{ "{{" }}cluster}} {{ "{{" }}function}}"}]
@@ -685,7 +782,7 @@ data:
           "id": 19,
           "type": "timeseries",
           "title": "Failed steps",
-          "gridPos": {"x": 0, "y": 55, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 63, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "sum by (sub_reconciler) (rate(neutron_operator_reconcile_errors_total{cluster=~\"$cluster\"}[$__rate_interval])) > 0", "legendFormat": "{{ "{{" }}sub_reconciler}}"}]
@@ -694,7 +791,7 @@ data:
           "id": 20,
           "type": "timeseries",
           "title": "Watches by state",
-          "gridPos": {"x": 8, "y": 55, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 63, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "sum by (target_cluster, state) (neutron_operator_watches{cluster=~\"$cluster\"})", "legendFormat": "{{ "{{" }}target_cluster}} {{ "{{" }}state}}"}]
@@ -703,7 +800,7 @@ data:
           "id": 21,
           "type": "timeseries",
           "title": "Resident memory",
-          "gridPos": {"x": 16, "y": 55, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 63, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "bytes"}, "overrides": []},
           "targets": [{"refId": "A", "expr": "process_resident_memory_bytes{cluster=~\"$cluster\"} and on (cluster, job, instance) neutron_operator_leader{cluster=~\"$cluster\"}", "legendFormat": "{{ "{{" }}cluster}} {{ "{{" }}instance}}"}]

@@ -105,6 +105,7 @@ rules:
       - get
       - list
       - patch
+      - delete
   - apiGroups:
       - ovn.openstack.c5c3.io
     resources:
@@ -223,6 +224,7 @@ rules:
       - get
       - list
       - patch
+      - delete
   - apiGroups:
       - ovn.openstack.c5c3.io
     resources:
