@@ -19,6 +19,8 @@ const database = { database: 'neutron', secretRef: ref };
 const digest = `sha256:${'a'.repeat(64)}`;
 const oldRelease = { 'spec.openStackRelease': '2025.2' };
 const placed = { 'spec.targetClusterRef': ref };
+const targeted = { 'spec.api': undefined };
+const undo = { ...targeted, 'spec.undoes': 'fix' };
 const hpa = { maxReplicas: 3, targetCPUUtilization: 80 };
 const spread = { maxSkew: 1, topologyKey: 'zone', whenUnsatisfiable: 'DoNotSchedule' };
 const matchLabels = {
@@ -57,6 +59,22 @@ export const testCases: Cases = {
   'repair-immutable': [
     [{ stored: {}, also: { 'spec.neutronRef': ref } }],
     [{ stored: {}, also: { 'metadata.labels.a': 'b' } }],
+  ],
+  'repair-with-utility': [
+    [{ 'spec.only': ['port'] }, { 'spec.deleteForeign': true }, { 'spec.undoes': 'fix' }].map(
+      (field) => ({ also: { 'spec.api': 'Stop', ...field } }),
+    ),
+    [
+      { also: { 'spec.api': 'Live' } },
+      { also: { ...targeted, 'spec.only': ['port'], 'spec.deleteForeign': true } },
+    ],
+  ],
+  'undo-is-whole': [
+    [
+      { also: { ...undo, 'spec.only': ['port'] } },
+      { also: { ...undo, 'spec.deleteForeign': true } },
+    ],
+    [{ also: undo }],
   ],
   'database-source': [
     values(database, { ...database, host: 'db', clusterRef: ref }),
