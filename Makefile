@@ -61,9 +61,11 @@ check: lint ## Lint, and run the unit tests
 	$(VITEST) --project unit
 
 test: check build cluster-tools database-servers promtool ## Check, build, and run the integration tests but for the slow ones
+	$(VITEST) --project audit captures cli
 	$(VITEST) --project integration $(SLOW_TESTS:%=--exclude test/integration/%.test.ts)
 
 test-all: check build cluster-tools database-servers promtool argocd helm ## Run those, the slow ones, the hand-over from each release and the fault campaign
+	$(VITEST) --project audit
 	$(VITEST) --project integration
 	$(VITEST) --project hand-over
 	FAULTS=all $(VITEST) --project faults

@@ -73,16 +73,16 @@ export const WRONG_LABEL = tidiness('has an outdated label');
 /** An optional `enabled` column, which counts as true when it is empty. */
 export function enabledMismatch(
   row: RowRef & { enabled: boolean[] },
-  expected: boolean,
+  expected: [boolean] | [],
 ): Mismatch | undefined {
   const [found = true] = row.enabled;
-  if (found === expected) {
+  if (found === (expected[0] ?? true)) {
     return undefined;
   }
   const effect: Effect = found
     ? { severity: 'security', says: 'passes traffic although it is disabled in Neutron' }
     : { severity: 'connectivity', says: 'is disabled in OVN' };
-  return columnMismatch(row, 'enabled', [expected], effect);
+  return columnMismatch(row, 'enabled', expected, effect);
 }
 
 type Parent = RowRef & { name: string };

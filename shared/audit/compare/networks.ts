@@ -80,7 +80,7 @@ function compareProviderPort(segment: Segment, network: Network, comparison: Com
     columnMismatch(row, 'type', 'localnet', cutOff),
     columnMismatch(row, 'addresses', ['unknown'], cutOff),
     columnMismatch(row, 'port_security', [], cutOff),
-    enabledMismatch(row, true),
+    enabledMismatch(row, []),
     keyMismatch(row, 'options', 'network_name', segment.physical_network, bridgedElsewhere),
     vlanMismatch(row, vlanOf(segment), bridgedElsewhere),
     home &&

@@ -3,13 +3,25 @@
 import type { QosRow } from '../northbound/tables.ts';
 import type { FloatingIp, Port, Router } from '../sql/neutron.ts';
 import type { Comparison } from './comparison.ts';
-import { connectivity, insertChild, type Subject, subjectOf, unlink } from './difference.ts';
+import {
+  connectivity,
+  type Effect,
+  insertChild,
+  type Subject,
+  subjectOf,
+  tidiness,
+  unlink,
+} from './difference.ts';
 import { columnMismatch, parentMismatch, shown } from './fields.ts';
 import { routerPortName, tags } from './names.ts';
 import { isExternal, isNetworkDevice, type PortFacts } from './ports/facts.ts';
 
 const PRIORITY = 2002;
 const FLOATING_IP_PRIORITY = 2003;
+/**
+ * Neutron gives a floating IP its network's policy only when it updates it, not when it creates it.
+ */
+const NEVER_APPLIED = tidiness("has not been given its network's QoS policy");
 const WRONG_QOS = connectivity('has other limits or marks than its QoS policy gives');
 
 /** What a policy does in one direction. */
@@ -26,6 +38,8 @@ interface Place {
   priority: number;
   tag: string;
   floatingIp?: { address: string; residentPort: string };
+  /** What a missing row means, if not that the policy is broken. */
+  whenMissing?: Effect;
 }
 
 export interface PortQos {
@@ -151,6 +165,7 @@ export function compareFloatingIpQos(
     priority: FLOATING_IP_PRIORITY,
     tag: tags.floatingIp,
     floatingIp: { address: floatingIp.floating_ip_address, residentPort },
+    whenMissing: qos.ofFloatingIp.has(floatingIp.id) ? undefined : NEVER_APPLIED,
   };
   const treatments = policy ? treatmentsOf(policy, comparison) : [];
   // One that only forwards ports has rows or not, by the order in which it was set up.
@@ -202,7 +217,8 @@ function compareRows(
         { ...wanted, external_ids },
         { direction, external_ids },
       );
-      comparison.missing(subject, { field: 'qos', what: describeQos(wanted), ...WRONG_QOS }, fix);
+      const effect = place.whenMissing ?? WRONG_QOS;
+      comparison.missing(subject, { field: 'qos', what: describeQos(wanted), ...effect }, fix);
     }
   }
   for (const row of comparison.unclaimed(rows)) {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { connect, isIP, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
@@ -27,10 +28,19 @@ export async function parseSqlUrl(url: string): Promise<SqlAddress> {
   return {
     ...serverOf(parts, parameters),
     user: unescape(user),
-    password: unescape(password),
+    password: asPyMySqlSends(unescape(password)),
     database: unescape(database),
     ssl: await tlsOf(parameters),
   };
+}
+
+/**
+ * PyMySQL sends a password as Latin-1, so a URL that works for Neutron spells each byte of a UTF-8
+ * password as a character of its own. mysql2 sends UTF-8, and needs the password itself.
+ */
+function asPyMySqlSends(password: string): string {
+  const bytes = Buffer.from(password, 'latin1');
+  return bytes.toString('latin1') === password && isUtf8(bytes) ? bytes.toString() : password;
 }
 
 function serverOf(

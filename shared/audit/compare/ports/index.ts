@@ -57,8 +57,8 @@ export function comparePort(
 
   if (found) {
     comparison.check(subject, found, [
-      ...filterMismatches(found, wanted, scope, comparison),
       ...wiringMismatches(found, wanted, comparison),
+      ...filterMismatches(found, wanted, scope, comparison),
       ...labelMismatches(found, facts, role, comparison),
     ]);
   } else {
@@ -96,7 +96,7 @@ function filterMismatches(
   return [
     ...(scope.portSecurity ? ofPortSecurity() : []),
     scope.securityGroups ? groupsMismatch(row, facts.port, comparison) : undefined,
-    enabledMismatch(row, facts.port.admin_state_up),
+    enabledMismatch(row, [facts.port.admin_state_up]),
   ];
 }
 

@@ -75,7 +75,7 @@ export function labelsOfNewPort(facts: PortFacts, comparison: Comparison): Recor
     [tags.revision]: String(facts.port.revision_number),
     'neutron:vnic_type': facts.vnicType,
     'neutron:port_capabilities': facts.profile.capabilities?.join(';') ?? '',
-    'neutron:mtu': '',
+    'neutron:mtu': mtuLabel(facts, comparison),
     'neutron:subnet_pool_addr_scope4': addressScope(4),
     'neutron:subnet_pool_addr_scope6': addressScope(6),
   };
@@ -84,4 +84,10 @@ export function labelsOfNewPort(facts: PortFacts, comparison: Comparison): Recor
     labels['neutron:port_fip'] = floatingIp.floating_ip_address;
   }
   return labels;
+}
+
+/** From 2026.2, the metadata agent takes its interface's MTU from its port. */
+function mtuLabel({ port }: PortFacts, { neutron }: Comparison): string {
+  const isLabelled = neutron.release !== '2026.1' && port.device_owner === 'network:distributed';
+  return isLabelled ? String(neutron.networks.get(port.network_id)?.mtu) : '';
 }

@@ -21,7 +21,7 @@ export function compareRouter(router: Router, comparison: Comparison): void {
   const row = comparison.find.routerOf(router.id);
   if (row) {
     comparison.check(subject, row, [
-      enabledMismatch(row, router.admin_state_up),
+      enabledMismatch(row, [router.admin_state_up]),
       keyMismatch(row, 'external_ids', tags.routerName, router.name, WRONG_LABEL),
     ]);
     compareRoutes(router, row, attachments, comparison);

@@ -66,7 +66,7 @@ export function compareRouterPort(
     columnMismatch(row, 'mac', spelledAs(row.mac, port.mac_address), WRONG_ADDRESS),
     columnMismatch(row, 'networks', networks, WRONG_ADDRESS),
     columnMismatch(row, 'peer', [], ON_OTHER_ROUTER),
-    enabledMismatch(row, true),
+    enabledMismatch(row, []),
     home &&
       parentMismatch(
         row,
