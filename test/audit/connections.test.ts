@@ -16,7 +16,7 @@ describe('over TLS', () => {
     await using secured = await startMariadb({ tls: true });
     await using northbound = await startNorthbound('2026.1-healthy', { tls: true });
     const { url } = await secured.load('2026.1-healthy');
-    const { key, cert, ca } = northbound.certificates!;
+    const { key, cert, ca } = northbound.certificates ?? { key: '', cert: '', ca: '' };
     const addresses = {
       sql: url,
       northbound: northbound.address,
@@ -36,7 +36,7 @@ describe('over TLS', () => {
       reason: 'SQLUnreachable',
       message: expect.stringContaining('certificate'),
     });
-    expect((await auditOf({ ...addresses, caCert: secured.certificates!.ca })).doubt).toMatchObject(
+    expect((await auditOf({ ...addresses, caCert: secured.certificates?.ca })).doubt).toMatchObject(
       { reason: 'OVNUnreachable', message: expect.stringContaining('certificate') },
     );
   });

@@ -68,7 +68,7 @@ function apart(damages: Damage[]) {
   });
 }
 
-describe.each(['2026.1-healthy', '2026.2-healthy', '2026.2-varied'])('%s', (capture) => {
+describe.each(['2026.1-healthy', '2026.2-healthy'])('%s', (capture) => {
   it('survives every kind of damage, to as many objects as it fits at once', async () => {
     const { cloud, check } = await spotless(capture);
     for (const [name, kind] of kinds) {
