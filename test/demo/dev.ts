@@ -7,6 +7,7 @@ import { type Cluster, neighbours, type SimulatedNode } from '../cluster/index.t
 import { findProgram } from '../cluster/programs.ts';
 import { switchedFailures } from './failures.ts';
 import { DIST } from './processes.ts';
+import { simulatedAudits } from './simulated-audits.ts';
 import { EXAMPLE, NAMESPACE, onStage } from './stage.ts';
 import { driftedCloud } from './sync-logs.ts';
 
@@ -35,7 +36,7 @@ async function writeShellFiles(cluster: Cluster): Promise<void> {
 /** Lets `simulate-failure` decide how pods behave. Returns the function that ends this. */
 function followSwitch(node: SimulatedNode): () => void {
   writeFileSync(SWITCH, 'none');
-  const script = switchedFailures(SWITCH, driftedCloud());
+  const script = switchedFailures(SWITCH, simulatedAudits(driftedCloud()));
   node.script(NAMESPACE, script);
   // Setting the script again revisits the pods, so those that crash can recover.
   const watcher = watch(FOLDER, () => node.script(NAMESPACE, script));

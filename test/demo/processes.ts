@@ -9,6 +9,9 @@ import { type Actor, kubeconfigOf } from '../harness/accounts.ts';
 /** The built bundles. */
 export const DIST = join(import.meta.dirname, '../../dist');
 
+/** The image of the audit's Jobs. No simulated pod pulls it. */
+const OWN_IMAGE = 'dev.local/neutron-functions:simulated';
+
 /**
  * Starts one process per function and one for the bridge, each under its own account. Returns the
  * metrics' URL.
@@ -39,7 +42,7 @@ export async function startProcesses(
     await start(
       name,
       `functions/${name}.cjs`,
-      { HOST: '127.0.0.1', PORT: String(port) },
+      { HOST: '127.0.0.1', PORT: String(port), OWN_IMAGE },
       `http://127.0.0.1:${port}/healthz`,
     );
     return [`/${name}`, port];
