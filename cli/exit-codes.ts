@@ -3,6 +3,9 @@ import type { Verdict } from '#shared/api/drift-report.ts';
 /** What `ovn check` and `ovn report` exit with. */
 export const verdictExit: Record<Verdict, number> = { 'in-sync': 0, drift: 1, inconclusive: 2 };
 
+/** What `check` exits with. */
+export const checkExit = { passed: 0, failed: 1, incomplete: 2 } as const;
+
 /** Any command that could not do its job. It is never a verdict's code. */
 export const ERROR_EXIT = 3;
 

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '#shared/version.ts';
+import { addCheck } from './check/command.ts';
 import { addManifests } from './manifests/command.ts';
 import { addOvn } from './ovn/command.ts';
 import { addPlan } from './plan/command.ts';
@@ -34,5 +35,6 @@ export function program(): Command {
   addRun(root);
   addManifests(root);
   addVersion(root);
+  addCheck(root);
   return root;
 }

@@ -3,6 +3,12 @@ import type { Suggestion } from '../suggest.ts';
 import { adviceByReason } from './advice-table.ts';
 import { type Subject, TARGET_CONTEXT } from './subject.ts';
 
+/** Advice, with the conditions that call for it. */
+export interface NextStep extends Suggestion {
+  reason: string;
+  conditions: string[];
+}
+
 /** What to do about a condition, if its reason calls for anything. */
 export function adviceFor(
   { reason }: Pick<Condition, 'reason'>,

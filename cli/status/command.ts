@@ -3,6 +3,7 @@
 //   status.ts         gets or watches the resource; subject.ts wraps it for the files below
 //   overview.ts       lists all resources instead, one on each line
 //   last-repair.ts    finds a repair that has failed, which a Neutron's status does not tell
+//   operator.ts       reads what runs the operator, and functions.ts names a part that does not work
 //   summary.ts        reduces it to the facts and next steps that are shown, also under `-o`
 //   upgrade.ts        the part of that about an upgrade, which render-upgrade.ts words
 //   advice.ts         looks a condition up in advice-table.ts, which has a row for each reason

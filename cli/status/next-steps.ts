@@ -1,14 +1,8 @@
 import { aggregated, type Condition, findCondition } from '#shared/api/conditions.ts';
-import type { Suggestion } from '../suggest.ts';
-import { adviceFor, isConsequence } from './advice.ts';
 import { targetedRepairAdvice } from './remedies/ovn.ts';
+import { adviceFor, isConsequence, type NextStep } from './advice.ts';
+import { firstBehind, ownerOf, troublesOf, troubleSteps, whereToLook } from './functions.ts';
 import type { Subject } from './subject.ts';
-
-/** Advice, with the conditions that call for it. */
-export interface NextStep extends Suggestion {
-  reason: string;
-  conditions: string[];
-}
 
 /** These conditions are about the databases and the pods as they are. No edit outdates them. */
 const LASTING_TYPES = [
@@ -31,8 +25,31 @@ export function isOutdated(
   return !lasts && observedGeneration !== generation;
 }
 
+/** What merely takes a moment, as long as every function works. */
+export const PASSING_REASON =
+  /^(?:NotObserved|NotJudged|WaitingFor(?:Config|Database|Deployment|Workers))$|InProgress$|RollingUpdate$/;
+
 /** What the user should do next, if anything. */
 export function nextSteps(subject: Subject): NextStep[] {
+  const troubles = troublesOf(subject);
+  const down = troubles.filter(({ stillServes }) => !stillServes).map(({ name }) => name);
+  const steps = stepsOnResource(subject);
+  const standing =
+    down.length > 0 ? steps.filter((step) => standsWithout(down, step, subject)) : steps;
+  return [...troubleSteps(troubles, subject), ...standing];
+}
+
+/** While functions are down, waiting helps nothing, and their own conditions may be out of date. */
+function standsWithout(
+  down: string[],
+  { reason, conditions }: NextStep,
+  { kind }: Subject,
+): boolean {
+  const isOfDown = conditions.some((type) => down.includes(ownerOf(kind, type) ?? ''));
+  return !PASSING_REASON.test(reason) && !isOfDown;
+}
+
+function stepsOnResource(subject: Subject): NextStep[] {
   const { metadata, status } = subject;
   const conditions = status.conditions ?? [];
   if (metadata.deletionTimestamp) {
@@ -73,7 +90,8 @@ function afterFailedRepair(subject: Subject): NextStep[] {
 }
 
 /** `Ready` can be False with no condition to blame, while a function has yet to act. */
-function unjudged({ kind, metadata, status, here }: Subject): NextStep[] {
+function unjudged(subject: Subject): NextStep[] {
+  const { kind, metadata, status } = subject;
   const ready = findCondition(status, 'Ready');
   const needed = (aggregated[kind] ?? []).map((type) => ({ type, ...findCondition(status, type) }));
   const hasCause = needed.some(
@@ -84,19 +102,15 @@ function unjudged({ kind, metadata, status, here }: Subject): NextStep[] {
   }
   const behind = needed.filter((each) => each.observedGeneration !== metadata.generation);
   const conditions = behind.map(({ type }) => type);
-  const text = `${conditions.join(', ')} have not been judged for generation ${metadata.generation} yet. If this lasts, see that every function of the operator runs.`;
-  return [
-    { reason: 'NotJudged', conditions, text, commands: [here(['get', 'pods'], 'neutron-system')] },
-  ];
+  const { text, commands } = whereToLook(subject);
+  const wait = `${conditions.join(', ')} have not been judged for generation ${metadata.generation} yet; the function ${firstBehind(subject)} is next.`;
+  return [{ reason: 'NotJudged', conditions, text: `${wait} ${text}`, commands }];
 }
 
-function unobserved({ metadata, here }: Subject): NextStep {
-  return {
-    reason: 'NotObserved',
-    conditions: [],
-    text: `The operator has not seen generation ${metadata.generation} yet. If this lasts, see that it runs and serves this namespace.`,
-    commands: [here(['get', 'pods'], 'neutron-system')],
-  };
+function unobserved(subject: Subject): NextStep {
+  const { text, commands } = whereToLook(subject);
+  const wait = `The operator has not seen generation ${subject.metadata.generation} yet.`;
+  return { reason: 'NotObserved', conditions: [], text: `${wait} ${text}`, commands };
 }
 
 function deleting({ kind, name, metadata, here }: Subject): NextStep {

@@ -4,6 +4,7 @@ import { type Cluster, withCluster } from '../cluster.ts';
 import { age, type Screen, screenOf, table } from '../terminal/layout.ts';
 import { print, serialise } from '../terminal/output.ts';
 import { clean } from '../terminal/text.ts';
+import { operatorViewer, type OperatorView } from './operator.ts';
 import { lastRepairOf, listRepairs } from './last-repair.ts';
 import { stateOf } from './render.ts';
 import type { StatusFlags } from './status.ts';
@@ -38,10 +39,16 @@ async function summariesOf(
 ): Promise<Summary[]> {
   const { items } = await cluster.kube.list({ kind, namespace });
   const repairs = kind === 'Neutron' ? await listRepairs(cluster, namespace) : [];
+  const viewOperator = operatorViewer(cluster.kube);
+  const views = new Map<string | undefined, OperatorView | undefined>();
+  for (const each of new Set(items.map(({ metadata }) => metadata.namespace ?? ''))) {
+    views.set(each, await viewOperator(each));
+  }
   return items.map((object) => {
     const flags = { ...cluster.flags, namespace: object.metadata.namespace };
     const lastRepair = kind === 'Neutron' ? lastRepairOf(object, repairs) : undefined;
-    return summarise({ ...subjectOf(kind, object, flags), lastRepair });
+    const operator = views.get(object.metadata.namespace);
+    return summarise({ ...subjectOf(kind, object, flags), lastRepair, operator });
   });
 }
 
@@ -56,6 +63,7 @@ export function renderOverview(summaries: Summary[], screen: Screen): string[] {
 function rowOf(summary: Summary, screen: Screen): string[] {
   const { kind, namespace, name, release, upgrade, drift, conditions, next } = summary;
   const text = (value: string | undefined): string => clean(value ?? '-');
+  const down = summary.functions?.find(({ stillServes }) => !stillServes);
   const ready = conditions.find(({ type }) => type === 'Ready');
   return [
     text(namespace),
@@ -66,6 +74,6 @@ function rowOf(summary: Summary, screen: Screen): string[] {
     text(drift?.verdict),
     ready ? age(ready.lastTransitionTime, screen.now) : '-',
     // What calls for action without blocking, such as drift, is shown if nothing blocks.
-    text(summary.blockingReason ?? next[0]?.reason),
+    text(down ? `FunctionUnavailable (${down.name})` : (summary.blockingReason ?? next[0]?.reason)),
   ];
 }

@@ -4,9 +4,10 @@ import { describeTerms } from '../deletion-terms.ts';
 import { renderSuggestion } from '../suggest.ts';
 import { age, counted, paragraph, type Screen, sections, table } from '../terminal/layout.ts';
 import { clean, type Style } from '../terminal/text.ts';
+import type { NextStep } from './advice.ts';
 import type { LastRepair } from './last-repair.ts';
-import { isOutdated, type NextStep } from './next-steps.ts';
 import { auditRow } from './render-audit.ts';
+import { isOutdated, PASSING_REASON } from './next-steps.ts';
 import { upgradeRows } from './render-upgrade.ts';
 import type { Summary } from './summary.ts';
 
@@ -27,10 +28,6 @@ const marks: Record<Condition['status'], [Style, string]> = {
   Unknown: ['yellow', '?'],
 };
 
-/** What merely takes a moment. Advice on that would drown the changes of `--watch`. */
-const PASSING_REASON =
-  /^(?:NotObserved|NotJudged|WaitingFor(?:Config|Database|Deployment|Workers))$|InProgress$|RollingUpdate$/;
-
 /** The whole state: the main facts, the conditions, and what to do next. */
 export function renderSummary(summary: Summary, screen: Screen): string[] {
   const { paint } = screen;
@@ -48,6 +45,7 @@ export function renderChanges(before: Summary, after: Summary, screen: Screen): 
   const changed = factLines(after, screen).filter((line) => !known.has(line));
   const time = screen.paint('dim', screen.now.toTimeString().slice(0, 8));
   const advised = new Set(before.next.map(({ reason }) => reason));
+  // Advice on what merely takes a moment would drown the changes.
   const steps = after.next.filter(
     ({ reason }) => !advised.has(reason) && !PASSING_REASON.test(reason),
   );
@@ -86,6 +84,7 @@ function facts(summary: Summary, screen: Screen): [label: string, value: string]
     Endpoint: text(summary.endpoint),
     Nodes: nodes && `${nodes.ready} of ${nodes.desired} ready`,
     ...ovnRows(summary, screen),
+    Operator: operatorOf(summary, screen),
     Check: text(check?.message),
     Repair: text(repair && repairOf(repair)),
     'Last repair': lastRepair && lastRepairOf(lastRepair, screen),
@@ -104,6 +103,14 @@ function ovnRows(summary: Summary, screen: Screen): Record<string, string | unde
     'OVN audit': audit && auditRow(audit, screen),
     'Next audit': auditRequest && clean(auditRequest.message),
   };
+}
+
+function operatorOf({ functions }: Summary, { paint }: Screen): string | undefined {
+  const byCause = Map.groupBy(functions ?? [], ({ cause }) => cause);
+  const parts = [...byCause].map(
+    ([cause, alike]) => `${cause} (${alike.map(({ name }) => name).join(', ')})`,
+  );
+  return functions && paint('red', parts.join(', '));
 }
 
 function schemaOf({ schema }: Summary, { paint }: Screen): string | undefined {

@@ -6,10 +6,14 @@ import type { ClusterFlags, OutputFlags } from '../flags.ts';
 import { follow, getResource } from '../resource.ts';
 import { screenOf } from '../terminal/layout.ts';
 import { print, serialise } from '../terminal/output.ts';
+import { operatorViewer, type OperatorView } from './operator.ts';
 import { lastRepairOf, listRepairs } from './last-repair.ts';
 import { renderChanges, renderSummary } from './render.ts';
 import { subjectOf } from './subject.ts';
 import { summarise, type Summary } from './summary.ts';
+
+/** How often `--watch` looks at the operator itself. */
+const OPERATOR_INTERVAL_MS = 10_000;
 
 /** The flags of `status`. */
 export interface StatusFlags extends ClusterFlags, OutputFlags {
@@ -25,16 +29,19 @@ export function status(name: string, flags: StatusFlags): Promise<void> {
     const printChange = changePrinter(cluster, kind, flags);
     // Printing is asynchronous, so each version waits for the one before it.
     let printed = Promise.resolve();
+    let newest = await getResource(cluster, kind, name);
     const show = (object: KubeObject): undefined => {
+      newest = object;
       printed = printed.then(() => printChange(object));
     };
     // A reader that has left, such as `head`, ends the watch.
     const unread = new AbortController();
     process.stdout.once('error', () => unread.abort());
-    const resource = await getResource(cluster, kind, name);
-    await printChange(resource);
+    await printChange(newest);
     if (flags.watch) {
-      await follow(cluster, kind, resource, show, unread.signal);
+      // A function that stops working changes nothing in the resource.
+      using _looking = setInterval(() => show(newest), OPERATOR_INTERVAL_MS);
+      await follow(cluster, kind, newest, show, unread.signal);
     }
     await printed;
     if (flags.watch && !unread.signal.aborted) {
@@ -51,7 +58,13 @@ function changePrinter(
 ): (object: KubeObject) => Promise<void> {
   let last: Summary | undefined;
   let repairs: KubeObject[] = [];
+  let operator: OperatorView | undefined;
+  let viewedAt = -Infinity;
   return async (object) => {
+    if (Date.now() - viewedAt > OPERATOR_INTERVAL_MS / 2) {
+      operator = await operatorViewer(cluster.kube)(cluster.namespace);
+      viewedAt = Date.now();
+    }
     const subject = subjectOf(kind, object, cluster.flags);
     // A repair that has changed anything has had the hold, and has ended when that goes.
     const mayHaveEnded = !last || last.repair?.uid !== subject.status.hold?.uid;
@@ -60,7 +73,7 @@ function changePrinter(
     }
     const before = last;
     const lastRepair = kind === 'Neutron' ? lastRepairOf(object, repairs) : undefined;
-    last = summarise({ ...subject, lastRepair });
+    last = summarise({ ...subject, lastRepair, operator });
     if (!isDeepStrictEqual(before, last)) {
       await printSummary(last, before, flags);
     }

@@ -8,6 +8,7 @@ import { type DeletionTerms, deletionTermsOf } from '../deletion-terms.ts';
 import type { ClusterFlags } from '../flags.ts';
 import { statusOf } from '../resource.ts';
 import { kubectl } from '../suggest.ts';
+import type { OperatorView } from './operator.ts';
 import type { LastRepair } from './last-repair.ts';
 
 /** Stands in a command for the context of a target cluster, whose name only the user knows. */
@@ -27,6 +28,9 @@ export interface Subject {
   /** The OVNRepair in question. */
   repair?: string;
   lastRepair?: LastRepair;
+  operator?: OperatorView;
+  /** They reach the resource. */
+  flags: ClusterFlags;
   /** The database that a Neutron's spec names, if that spec can be used. */
   database?: DatabaseTarget;
   /** Unset for an agent. */
@@ -55,6 +59,7 @@ export function subjectOf(kind: AppKind, object: KubeObject, flags: ClusterFlags
     name: metadata.name,
     metadata,
     status,
+    flags,
     repair: status.hold?.repair,
     database: databaseOf(object),
     deletion: kind === 'Neutron' ? deletionTermsOf(object) : undefined,

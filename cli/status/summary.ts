@@ -2,9 +2,11 @@ import { type Condition, findCondition, holdsFor } from '#shared/api/conditions.
 import { schemaName } from '#shared/api/database.ts';
 import type { DriftSummary, Hold, OvnCheck } from '#shared/api/ovn-status.ts';
 import type { DeletionTerms } from '../deletion-terms.ts';
+import type { NextStep } from './advice.ts';
+import { type Trouble, troublesOf } from './functions.ts';
 import type { LastRepair } from './last-repair.ts';
-import { type NextStep, nextSteps } from './next-steps.ts';
 import { type AuditFacts, auditFacts } from './render-audit.ts';
+import { nextSteps } from './next-steps.ts';
 import type { Subject } from './subject.ts';
 import { type UpgradeFacts, upgradeFacts } from './upgrade.ts';
 
@@ -42,6 +44,8 @@ export interface Summary extends UpgradeFacts {
   auditRequest?: Pick<OvnCheck, 'phase' | 'message'>;
   repair?: Hold;
   lastRepair?: LastRepair;
+  /** The functions, or the bridge, that do not work. */
+  functions?: Trouble[];
   conditions: Condition[];
   next: NextStep[];
 }
@@ -50,6 +54,7 @@ export interface Summary extends UpgradeFacts {
 export function summarise(subject: Subject): Summary {
   const { kind, name, metadata, status, spec } = subject;
   const { installedRelease: installed, ovnCheck, desiredNumberScheduled: desired } = status;
+  const troubles = troublesOf(subject);
   return {
     kind,
     namespace: metadata.namespace,
@@ -74,6 +79,7 @@ export function summarise(subject: Subject): Summary {
     ...auditsOf(subject),
     repair: status.hold,
     lastRepair: subject.lastRepair,
+    functions: troubles.length > 0 ? troubles : undefined,
     conditions: status.conditions ?? [],
     next: nextSteps(subject),
   };
