@@ -19,6 +19,7 @@ export const repairOutcomes = {
   ],
   NeutronNotFound: ['Refused', 'The Neutron is absent, is being deleted, or was replaced.'],
   NeutronUnusable: ['Refused', 'The Neutron was suspended, or its spec cannot be used.'],
+  FunctionOutdated: ['Refused', 'It was given its turn while a function was of an older version.'],
   NeutronStopped: [
     'Refused',
     'The Neutron is stopped, or its schema has not been checked since it was.',

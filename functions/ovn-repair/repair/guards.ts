@@ -10,13 +10,14 @@ import { withLastError } from '#shared/jobs/job-trouble.ts';
 import { sizeOf, unapprovedDrift } from '#shared/ovn/reports/compare.ts';
 import { describeReport, objects } from '#shared/ovn/reports/wording.ts';
 import { targetedGuards, undoRecordOutlastsClaim } from '../targeted/guards.ts';
+import { holdIsRightlyGiven } from './foreign-hold.ts';
 import { end, type Ending, HALF_DONE } from './move.ts';
 import type { OpenRepair, Repair } from './observed.ts';
 import { excerptOf, outcomeOf } from './outcome.ts';
 
 type Guard = (open: OpenRepair, now: Date) => Ending | undefined;
 
-const always: Guard[] = [neutronIsTheSame, holdIsKept, deadlineIsAhead];
+const always: Guard[] = [neutronIsTheSame, holdIsRightlyGiven, holdIsKept, deadlineIsAhead];
 
 const beforeRepairJob: Guard[] = [
   ...always,

@@ -221,11 +221,14 @@ describe.each(releases())("one function of release $version beside today's other
     rollBack();
     await expectNamed(site, 'ovn-sync');
     await ovn.repair();
-    await ovn.reaches({ phase: 'Waiting', message: expect.stringContaining('Upgrade ovn-sync') });
+    await ovn.reaches({ phase: 'Refused', message: expect.stringContaining('Upgrade ovn-sync') });
+    await ovn.apiIsBack();
     expect(ovn.started).toEqual(['check']);
 
     upgrade();
-    await ovn.reaches({ phase: 'Succeeded' });
+    await expectNoneOutdated(site);
+    await ovn.repair({}, 'again');
+    await ovn.reaches({ phase: 'Succeeded' }, 'again');
     await ovn.apiIsBack();
     expect(ovn.started).toEqual(['check', 'compare', 'backup', 'repair', 'verify']);
   });

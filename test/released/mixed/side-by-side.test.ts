@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { installProduct, startCluster } from '../../cluster/index.ts';
+import { installProduct, startCluster, waitFor } from '../../cluster/index.ts';
 import { DIST, startProcesses } from '../../demo/processes.ts';
 import { installAccounts, release } from '../../harness/index.ts';
 import { Site } from '../../harness/site.ts';
@@ -37,6 +37,14 @@ describe.each(releases())('beside release $version', (released) => {
     await site.edit(release('2026.2'));
     await site.ready();
     expect(await site.status()).toMatchObject({ installedRelease: '2026.2' });
+
+    const { digests } = await site.status();
+    await site.setSecret('neutron-db', { username: '', password: 'rotated' });
+    await waitFor('the pods to get the new password', async () => {
+      const { database } = (await site.status()).digests;
+      const { annotations } = (await site.get('Deployment')).spec.template.metadata;
+      return database !== digests.database && Object.values(annotations).includes(database);
+    });
 
     // Only the reads of the last reply can tell the bridge whom this concerns.
     await site.delete('Service');
