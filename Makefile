@@ -29,6 +29,7 @@ SLOW_TESTS += plan-pull-request restore retention schema-guard target-clusters u
 SLOW_TESTS += admission-stored cluster-policies managed-database user-config
 SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 SLOW_TESTS += examples tutorial
+SLOW_TESTS += check function-down
 SLOW_TESTS += borrowed-rights caller-token function-writes
 SLOW_TESTS += ovn-audit ovn-audit-program ovn-targeted-repair
 SLOW_TESTS += chart chart-release version

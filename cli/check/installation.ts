@@ -55,7 +55,8 @@ export function serves(bridge: KubeObject, namespace: string): boolean {
 }
 
 /**
- * The installation in the namespace that is given, or else the one whose bridge is in `served` or serves it.
+ * The installation in the namespace that is given, or else the one whose bridge is in `served` or
+ * serves it.
  */
 export async function findInstallation(
   kube: Kube,
