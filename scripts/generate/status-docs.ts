@@ -22,6 +22,15 @@ Waiting raises none. Reasons such as \`DBSyncInProgress\` show only in a conditi
 A refused release raises one event when the refusal begins, and another if its message changes. Three refusals show only in
 \`DatabaseReady\`: \`InstalledReleaseEdited\`, a tag of another release, and an image that is refused after an abort.`;
 
+const ofBridge = `## Events of the bridge
+
+The bridge raises two events of its own, with the reporting component \`neutron-bridge\`. They are in no metric and no CloudEvent.
+
+| Reason | Type | When |
+|---|---|---|
+| \`FunctionUnavailable\` | Warning | A function [has not worked](troubleshooting.md#a-function-that-does-not-run) on the resource for 20 seconds. The event is repeated every 10 minutes. |
+| \`FunctionAvailable\` | Normal | That function works again. |`;
+
 const conditionsIntro = `# Conditions
 
 This page lists every condition with its reasons. For advice on one that is False, run \`kubectl neutron status\`. The
@@ -60,6 +69,7 @@ export function statusDocs(): GeneratedFile[] {
       eventsIntro,
       '## Reasons',
       reasonTable(eventReasons, 'Type', 'When'),
+      ofBridge,
       withoutEvent,
     ]),
     markdownFile('docs/conditions.md', [

@@ -6,7 +6,7 @@ import { installProduct, startCluster, waitFor } from '../../cluster/index.ts';
 import { Agent, chassisManifest } from '../../harness/agent.ts';
 import { DriftedSite, rarely } from '../../harness/drifted-site.ts';
 import { installAccounts, release } from '../../harness/index.ts';
-import { Migrations } from '../hand-over-rig.ts';
+import { Migrations, runRelease } from '../hand-over-rig.ts';
 import { releasedBuild } from '../released-build.ts';
 import { releases } from '../releases.ts';
 import { MixedSite, startReleasedFunction } from './rig.ts';
@@ -94,6 +94,24 @@ describe.each(releases())("one function of release $version beside today's other
       upgrade: () => mixed.deploy(name),
     };
   }
+
+  // It comes first, because the release's bridge serves every namespace.
+  test('the whole operator can be rolled back, and upgraded again', async () => {
+    await using parts = new AsyncDisposableStack();
+    const { site } = await MixedSite.start(cluster, parts);
+    await site.install();
+    await site.operator.stopBridge();
+    const older = parts.adopt(runRelease(cluster, build), (program) => program.stop());
+    await site.edit(release('2026.2'));
+    await waitFor('the upgrade', async () => (await site.status()).installedRelease === '2026.2');
+    await site.ready();
+    await older.stop();
+
+    await site.operator.start();
+    await site.edit({ podDisruptionBudget: { maxUnavailable: '50%' } });
+    await site.ready();
+    await expectNoneOutdated(site);
+  });
 
   test.for([
     ['config', 'DatabaseReady'],
