@@ -43,6 +43,11 @@ test('an upgrade lists its Jobs, and says what was assumed and not checked', asy
   expect(textOf(plan)).toMatch(/Assumed:.*neighbours exist and are ready.*Not checked/s);
 });
 
+test('a schedule of audits shows its CronJob, although no operator is there to name the image', async () => {
+  const plan = await change([neutron()], [neutron({ ovnAudit: {} })]);
+  expect(textOf(plan)).toMatch(/CronJob.neutron-ovn-audit/);
+});
+
 test('a release that skips one is refused', async () => {
   const plan = await change(neutron(), neutron(release('2027.1')));
   expect(plan.neutrons).toMatchObject([

@@ -5,6 +5,7 @@ import { textMap } from '#shared/api/spec/fields.ts';
 import { pathOf } from '#shared/kube/kinds.ts';
 import type { KubeObject } from '#shared/kube/object.ts';
 import type { Settings } from '#shared/runtime/settings.ts';
+import { defaultInstallation } from '../../../knative/source/installation.ts';
 import { type DeletionTerms, deletionTermsOf } from '../../deletion-terms.ts';
 import type { ClusterFlags } from '../../flags.ts';
 import { mergedByKubectl } from '../apply.ts';
@@ -43,7 +44,9 @@ export async function planChange(
   const fallback = flags.namespace || 'default';
   const before = placed(files.before.objects, fallback, flags);
   const after = placed(files.after.objects, fallback, flags);
-  const settings = environmentSettings(env, [...before, ...after].filter(isNeutron));
+  // An installed operator knows its image, and so would create the audits' CronJob.
+  const installed = { OWN_IMAGE: defaultInstallation.image, ...env };
+  const settings = environmentSettings(installed, [...before, ...after].filter(isNeutron));
   const world = new MemoryWorld();
   addStandIns(world, before, after, settings);
   const doubts = new Map([
