@@ -2,7 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { applyRepair, undoRepair } from '#shared/audit/index.ts';
 import { parseSqlUrl } from '#shared/audit/sql/url.ts';
-import { differencesOf } from './dump.ts';
+import { differencesOf, type Row } from './dump.ts';
 import { add, drop, insertInto, map, ref, remove, setKey, update } from './operations.ts';
 import { atRequest, behindRelay } from './relay.ts';
 import { ids, servers, type Site } from './rig.ts';
@@ -154,6 +154,62 @@ describe('what a repair may change', () => {
 
     expect(await site.repair()).toMatchObject([{ object: 'port', result: 'mended' }]);
     expect(differencesOf(await site.dump(), tidy)).toEqual([]);
+  });
+});
+
+describe('in a cloud with more features', () => {
+  it('logs a rebuilt ACL as the others of its group', async () => {
+    const site = await serve('2026.2-varied');
+    const rows = await site.dump();
+    const loggedIn = (group: Row) =>
+      rows.filter(
+        (acl) =>
+          group.list('acls').includes(acl.uuid) &&
+          acl.text('log') === 'true' &&
+          acl.text('priority') !== '1001',
+      );
+    const groups = rows.filter((group) => loggedIn(group).length > 1);
+    await site.northbound.transact(
+      ...groups.flatMap((group) =>
+        loggedIn(group)
+          .slice(0, 1)
+          .map((acl) => drop(group, 'acls', acl)),
+      ),
+    );
+
+    expect((await site.repair()).length).toBeGreaterThan(1);
+
+    const logging = (all: Row[]) =>
+      all
+        .filter(({ table }) => table === 'ACL')
+        .map((acl) => ['match', 'log', 'name', 'meter'].map((column) => acl.text(column)).join())
+        .sort();
+    expect(logging(await site.dump())).toEqual(logging(rows));
+  });
+
+  it('gives every virtual port its parents back, a bound one too', async () => {
+    const site = await serve('2026.2-varied');
+    const rows = await site.dump();
+    const virtual = rows.filter((row) => row.text('type') === 'virtual');
+    await site.northbound.transact(
+      ...virtual.map((row) => setKey(row, 'options', 'virtual-parents', 'stranger')),
+    );
+
+    expect(await site.repair()).toHaveLength(virtual.length);
+
+    for (const row of (await site.dump()).filter(({ name }) =>
+      virtual.some((port) => port.name === name),
+    )) {
+      const allowing = await site.sql.query(
+        `SELECT id FROM ports JOIN allowedaddresspairs ON port_id = id
+         WHERE ip_address = ? AND CONCAT('neutron-', network_id) = ? ORDER BY id`,
+        [row.key('options', 'virtual-ip'), row.tag('network_name')],
+      );
+      expect(row.text('type')).toBe('virtual');
+      expect(row.key('options', 'virtual-parents').split(',').sort()).toEqual(
+        allowing.map(({ id }) => id),
+      );
+    }
   });
 });
 

@@ -4,7 +4,7 @@ import type { Comparison } from './comparison.ts';
 import { type Edit, insertChild, newRow, security, type Subject } from './difference.ts';
 import { columnMismatch } from './fields.ts';
 import { DROP_GROUP } from './names.ts';
-import { type AclTerms, describeAcl } from './rule-match.ts';
+import { type AclTerms, describeAcl, loggingOf } from './rule-match.ts';
 import { isSecured } from './scope.ts';
 import { reportStray } from './security-groups.ts';
 
@@ -41,7 +41,8 @@ export function compareDropGroup(comparison: Comparison): void {
         columnMismatch(damaged, 'tier', 0, OPEN),
       ]);
     } else {
-      const fix = insertChild({ row, column: 'acls' }, 'ACL', wanted, wanted);
+      const columns = { ...wanted, ...loggingOf(acls.find(isDropAcl)) };
+      const fix = insertChild({ row, column: 'acls' }, 'ACL', columns, wanted);
       comparison.missing(subject, { field: 'acls', what: describeAcl(wanted), ...OPEN }, fix);
     }
   }

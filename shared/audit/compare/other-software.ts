@@ -17,7 +17,7 @@ const marks: [owner: string, pattern: RegExp][] = [
 /** The software that made a row, if its name or its tags tell. */
 export function ownerOf(row: OvnRow): string | undefined {
   const words = Object.keys(row.external_ids);
-  if ('name' in row) {
+  if ('name' in row && typeof row.name === 'string') {
     words.push(row.name);
   }
   if ('other_config' in row) {

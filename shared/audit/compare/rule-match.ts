@@ -1,4 +1,5 @@
 // The ACL that Neutron writes for a security group's rule.
+import type { Columns } from '../../ovsdb/schema.ts';
 import type { Acl } from '../northbound/tables.ts';
 import type { Rule, SecurityGroup } from '../sql/neutron.ts';
 import { networkOf } from './addresses.ts';
@@ -110,4 +111,13 @@ export function describeAcl(acl: AclTerms & { tier?: number }): string {
   const match = acl.match.replaceAll(/(?<=\bip[46]\.(?:src|dst) == )[\da-f.:/]+/gi, networkOf);
   const tier = acl.tier ? ` in tier ${acl.tier}` : '';
   return `${acl.action} ${acl.direction} (${match}) at priority ${acl.priority}${tier}`;
+}
+
+/** Logging is switched on for a whole group, so a rebuilt ACL is logged as its sibling is. */
+export function loggingOf(sibling: Acl | undefined): Columns {
+  if (!sibling) {
+    return {};
+  }
+  const { log, name, severity, meter, label, options } = sibling;
+  return { log, name, severity, meter, label, options };
 }

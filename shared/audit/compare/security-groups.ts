@@ -17,7 +17,7 @@ import {
 } from './difference.ts';
 import { columnMismatch } from './fields.ts';
 import { portGroupName, tags } from './names.ts';
-import { aclOf, type AclTerms, describeAcl } from './rule-match.ts';
+import { aclOf, type AclTerms, describeAcl, loggingOf } from './rule-match.ts';
 import { isTrusted } from './scope.ts';
 
 /** An ACL that a group needs, and the oldest rule that asks for it. */
@@ -82,7 +82,10 @@ function reportRule(
   const subject = subjectOf('rule', rule, rule.security_group_id);
   if (!damaged) {
     const effect = connectivity('is missing from OVN, so what it allows is blocked');
-    const fix = insertChild({ row: group, column: 'acls' }, 'ACL', columnsOf(needed), acl);
+    const siblings = comparison.ovn.ACL.at(group.acls);
+    const logging = loggingOf(siblings.find(({ external_ids }) => external_ids[tags.rule]));
+    const columns = { ...columnsOf(needed), ...logging };
+    const fix = insertChild({ row: group, column: 'acls' }, 'ACL', columns, acl);
     comparison.missing(subject, { what: describeAcl(acl), ...effect }, fix);
     return;
   }

@@ -45,6 +45,13 @@ export const tables = {
     priority: z.number(),
     action: text,
     match: text,
+    // These are not compared. A rebuilt ACL takes them from another of its group.
+    log: z.boolean(),
+    name: texts,
+    severity: texts,
+    meter: texts,
+    label: z.number(),
+    options: textMap,
     // OVN 23.06 added it.
     tier: z.number().default(0),
   }),

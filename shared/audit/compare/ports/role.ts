@@ -70,18 +70,21 @@ function virtualRole(
     return undefined;
   }
   const possible = shared.flatMap((parents) => parents.possible);
-  const foundParents = found?.type === 'virtual' ? found.options['virtual-parents'] : undefined;
-  const parents = parentList(foundParents, chosen.certain, possible);
+  const parents =
+    found?.type === 'virtual'
+      ? parentList(found.options['virtual-parents'], chosen.certain, possible)
+      : chosen.certain.join(',');
   return parents
     ? { type: 'virtual', options: { 'virtual-ip': chosen.address, 'virtual-parents': parents } }
     : undefined;
 }
 
-/** All parents that are certain, and those that are possible and were found. */
+/** All parents that are certain, and those that are possible and were found. Failing that, all. */
 function parentList(found: string | undefined, certain: string[], possible: string[]): string {
   const listed = wordsOf(found);
   const parents = new Set([...listed.filter((id) => possible.includes(id)), ...certain]);
-  return sameMembers([...parents], listed) ? (found ?? '') : [...parents].join(',');
+  const wanted = parents.size > 0 ? [...parents] : possible;
+  return found !== undefined && sameMembers(wanted, listed) ? found : wanted.join(',');
 }
 
 /**
