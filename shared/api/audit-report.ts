@@ -83,7 +83,7 @@ export const auditReportSchema = z.object({
   version: z.literal(1),
   /** A digest of the verdict and of all findings, listed or not. */
   id: shortDigest,
-  time: z.iso.datetime(),
+  time: z.iso.datetime({ offset: true }),
   verdict: z.enum(verdicts),
   /** Present exactly when the verdict is inconclusive. */
   doubt: z.object({ reason: z.enum(auditDoubts), message: printable }).optional(),

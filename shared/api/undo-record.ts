@@ -41,7 +41,7 @@ export const undoRecordSchema = z.object({
   version: z.literal(1),
   /** The approved report. */
   report: shortDigest,
-  time: z.iso.datetime(),
+  time: z.iso.datetime({ offset: true }),
   /** The uuid of the Northbound's `NB_Global` row, which tells one cloud from another. */
   northbound: z.guid().optional(),
   /** One for each finding, in the order of the repair. */

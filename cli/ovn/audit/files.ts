@@ -73,7 +73,7 @@ async function readDocument<Document>(
   if (valueAt(json, 'kind') !== kind) {
     throw new Error(`${problem}: its field "kind" is not ${kind}`);
   }
-  if (valueAt(json, 'version') !== 1) {
+  if (Number(valueAt(json, 'version')) > 1) {
     throw new Error(`${problem} in version 1, which this plugin reads. Use a newer plugin`);
   }
   throw new Error(`${problem}: see its field "${toDotPath(parsed.error.issues[0]?.path ?? [])}"`);
