@@ -91,6 +91,15 @@ test("an older function's word on an edit is not inherited, since no pod runs it
   expect(outdated(edited)).toEqual(['config']);
 });
 
+test('nor is it inherited once upgrade has reported its hold', () => {
+  const fresh = {
+    ...released,
+    status: { config: { generation: 1 }, admission: { generation: 1 } },
+  };
+  const held = currentWrite(fresh, 'upgrade', { conditions: [condition('DatabaseReady')] }, false);
+  expect(outdated(held)).toEqual(['config', 'gate']);
+});
+
 test('a function does not vouch for what it has not decided on', () => {
   const rolledBack = olderWrite(current, { serving: { configMap: 'b' } });
   expect(outdated(currentWrite(rolledBack, 'upgrade', undefined, false))).toEqual(['upgrade']);

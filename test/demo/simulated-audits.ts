@@ -1,5 +1,5 @@
-// The pods of audits, repairs and undos in `make dev`, which has no databases. They answer as if one
-// port's security had been switched off in OVN.
+// The pods of audits, repairs and undos in `make dev`, which has no databases. They answer as if
+// one port's security had been switched off in OVN.
 import { AUDIT_COMPONENT } from '#shared/api/names.ts';
 import { type JobResult, resultLine, tally } from '#shared/ovn/job/protocol.ts';
 import { type Script, succeed } from '../cluster/index.ts';

@@ -39,7 +39,12 @@ export function withContracts(
     outdatedFunctions: mergePatch(stored.outdatedFunctions, outdated.length > 0 ? outdated : null),
     conditions: sameValue(warned, conditions) ? undefined : warned,
   }).filter(([, value]) => value !== undefined);
-  return additions.length > 0 ? { ...patch, ...Object.fromEntries(additions) } : patch;
+  if (!patch && additions.length === 0) {
+    return undefined;
+  }
+  // Even without a stamp it shows that the take-over is past, so that nothing later is inherited.
+  const opening = kind === 'Neutron' && !stored.contracts ? { contracts: {} } : {};
+  return { ...opening, ...patch, ...Object.fromEntries(additions) };
 }
 
 /** A function does not stamp what an older version has written, until it has rewritten that. */
