@@ -1,19 +1,12 @@
 // Reads the versions from the labels of the operator's workloads, which wakes no function.
 import * as z from 'zod';
 import { labelKeys } from '#shared/api/names.ts';
+import { isOfRevision, OPERATOR_SELECTOR } from '#shared/health/workloads.ts';
 import type { Kube } from '#shared/kube/client.ts';
 import { hasCode } from '#shared/kube/errors.ts';
-import type { Kind } from '#shared/kube/kinds.ts';
 import { type KubeObject, valueAt } from '#shared/kube/object.ts';
 import { VERSION_LABEL } from '#shared/version.ts';
-import { defaultInstallation, PRODUCT } from '../../knative/source/installation.ts';
-
-const KNATIVE_SERVICE: Kind = {
-  apiVersion: 'serving.knative.dev/v1',
-  kind: 'Service',
-  plural: 'services',
-};
-const REVISION_LABEL = 'serving.knative.dev/revision';
+import { defaultInstallation } from '../../knative/source/installation.ts';
 
 /** The one release that had no label. */
 const UNLABELLED_VERSION = '0.1.0';
@@ -42,7 +35,7 @@ export async function installedComponents(
 ): Promise<InstalledComponent[]> {
   const [deployments, services] = await Promise.all([
     ours(kube, 'Deployment', namespace),
-    ours(kube, KNATIVE_SERVICE, namespace).catch((error: unknown) => {
+    ours(kube, 'KnativeService', namespace).catch((error: unknown) => {
       if (hasCode(error, 404)) {
         return [];
       }
@@ -50,7 +43,7 @@ export async function installedComponents(
     }),
   ]);
   // Knative keeps a Deployment for each revision, old ones too.
-  const plain = deployments.filter(({ metadata }) => !metadata.labels?.[REVISION_LABEL]);
+  const plain = deployments.filter((each) => !isOfRevision(each));
   const found = [
     ...plain.map((each) => componentOf(each, hasReplacedItsPods(each))),
     ...services.map((each) => componentOf(each, servesItsLatestRevision(each))),
@@ -62,12 +55,11 @@ export async function installedComponents(
 
 async function ours(
   kube: Kube,
-  kind: Kind | 'Deployment',
+  kind: 'Deployment' | 'KnativeService',
   namespace?: string,
 ): Promise<KubeObject[]> {
-  const labelSelector = `app.kubernetes.io/part-of=${PRODUCT}`;
   try {
-    return (await kube.list({ kind, namespace, labelSelector })).items;
+    return (await kube.list({ kind, namespace, labelSelector: OPERATOR_SELECTOR })).items;
   } catch (error) {
     if (namespace === undefined && hasCode(error, 403)) {
       return ours(kube, kind, defaultInstallation.namespace);
