@@ -1,5 +1,5 @@
-import { type BlockerOf, blockerOf, type InterlockStatus } from '#shared/api/interlocks.ts';
-import { describeOutdated } from '#shared/protocol/contract.ts';
+import { blockerOf, type InterlockStatus } from '#shared/api/interlocks.ts';
+import { awaitedFor } from '#shared/ovn/awaited.ts';
 
 /** What keeps audits from starting. */
 export interface Obstacle {
@@ -18,21 +18,4 @@ export function obstacleOf(status: InterlockStatus): Obstacle | undefined {
       endsRunning: !['repair', 'outdated'].includes(blocker.kind),
     }
   );
-}
-
-function awaitedFor(blocker: BlockerOf<'drift audit'>): string {
-  switch (blocker.kind) {
-    case 'no-schema':
-      return 'the database schema to be ready';
-    case 'stopped':
-      return 'the Neutron to start, which it does once spec.stopped is unset and its schema is checked';
-    case 'upgrade-step':
-      return 'the upgrade to end or to pause';
-    case 'migration-job':
-      return 'the migration to end';
-    case 'outdated':
-      return `the operator to be of one version. ${describeOutdated(blocker.functions)}`;
-    case 'repair':
-      return `OVNRepair ${blocker.repair} to end`;
-  }
 }

@@ -9,7 +9,7 @@
  */
 import { verdict } from '#shared/api/conditions.ts';
 import { sha256 } from '#shared/api/digest.ts';
-import { type BlockerOf, blockerOf } from '#shared/api/interlocks.ts';
+import { blockerOf } from '#shared/api/interlocks.ts';
 import { CHECK_ANNOTATION, MAX_CHECK_REQUEST, type OvnCheck } from '#shared/api/ovn-status.ts';
 import {
   claimedJob,
@@ -18,9 +18,9 @@ import {
   startJob,
   type WantedJob,
 } from '#shared/jobs/claimed-job.ts';
+import { awaitedFor } from '#shared/ovn/awaited.ts';
 import { activeRun, runLabels, type Runs, type SyncJob } from '#shared/ovn/runs.ts';
 import { syncJob } from '#shared/ovn/sync-job.ts';
-import { describeOutdated } from '#shared/protocol/contract.ts';
 import type { Step, Write } from '#shared/runtime/plan.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 import type { Owned } from '../definition.ts';
@@ -122,26 +122,10 @@ function wantedJob(
 function obstacleOf({ neutron, runs }: ObservedCheck, claimed?: string): string | undefined {
   const blocker = blockerOf('check', neutron.status);
   if (blocker) {
-    return describeBlocker(blocker);
+    return awaitedFor(blocker);
   }
   const run = activeRun(runs, claimed);
   return run && `${run} to end`;
-}
-
-function describeBlocker(blocker: BlockerOf<'check'>): string {
-  switch (blocker.kind) {
-    case 'no-schema':
-      return 'the database schema to be ready';
-    case 'stopped':
-      return 'the Neutron to start, which it does once spec.stopped is unset and its schema is checked';
-    case 'upgrade':
-    case 'migration-job':
-      return 'the migration to end';
-    case 'outdated':
-      return `the operator to be of one version. ${describeOutdated(blocker.functions)}`;
-    case 'repair':
-      return `OVNRepair ${blocker.repair} to end`;
-  }
 }
 
 function checkJobs({ runs }: ObservedCheck): SyncJob[] {
