@@ -29,22 +29,28 @@ export function withContracts(
   if (resource.metadata.deletionTimestamp) {
     return patch;
   }
+  const additions = additionsTo(patch, write, decided);
+  if (!patch && Object.keys(additions).length === 0) {
+    return undefined;
+  }
+  // Even without a stamp it shows that the take-over is past, so that nothing later is inherited.
+  const opening = kind === 'Neutron' && !stored.contracts ? { contracts: {} } : {};
+  return { ...opening, ...patch, ...additions };
+}
+
+function additionsTo(patch: Patch | undefined, write: StatusWrite, decided: boolean): object {
+  const { kind, resource, stored } = write;
   const status = patched(resource.status ?? {}, patch);
   const stamps = stampsAfter(status, write, decided);
   const outdated = outdatedFunctions(kind, { ...resource, status }, stamps);
   const conditions = patch?.conditions ?? stored.conditions ?? [];
   const warned = withWarning(conditions, outdated, write);
-  const additions = Object.entries({
+  const changes = Object.entries({
     contracts: mergePatch(stored.contracts ?? {}, stamps),
     outdatedFunctions: mergePatch(stored.outdatedFunctions, outdated.length > 0 ? outdated : null),
     conditions: sameValue(warned, conditions) ? undefined : warned,
-  }).filter(([, value]) => value !== undefined);
-  if (!patch && additions.length === 0) {
-    return undefined;
-  }
-  // Even without a stamp it shows that the take-over is past, so that nothing later is inherited.
-  const opening = kind === 'Neutron' && !stored.contracts ? { contracts: {} } : {};
-  return { ...opening, ...patch, ...Object.fromEntries(additions) };
+  });
+  return Object.fromEntries(changes.filter(([, value]) => value !== undefined));
 }
 
 /** A function does not stamp what an older version has written, until it has rewritten that. */
