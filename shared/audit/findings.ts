@@ -31,7 +31,8 @@ export function findingOf(difference: Difference): AuditFinding {
   const fields = mismatches.map(({ field, expected, found }) => ({ field, expected, found }));
   const fix = fixOf(difference);
   return {
-    key: shortDigestOf([object, id, state, row?._uuid, fields]),
+    // A surplus row that two parents list is a finding in each.
+    key: shortDigestOf([object, id, parent, state, row?._uuid, fields]),
     object,
     id: toPrintable(id),
     ...(parent && { parent: toPrintable(parent) }),

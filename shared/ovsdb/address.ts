@@ -21,6 +21,12 @@ const NETWORK_ADDRESS = /^(tcp|ssl):(?:\[([0-9a-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i
 
 /** Reads a list such as `ssl:10.0.0.1:6641,ssl:10.0.0.2:6641`. */
 export function parseRemotes(list: string): Remote[] {
+  // A database's URL holds a password, which no error may quote.
+  if (/\w:\/\/.*@/s.test(list)) {
+    throw new Error(
+      "the Northbound database's address is a URL. Write tcp:HOST:PORT, ssl:HOST:PORT or unix:PATH",
+    );
+  }
   const texts = list.split(',').map((text) => text.trim());
   // OVN's tools accept the cluster's id among the addresses.
   const remotes = texts.filter((text) => text !== '' && !text.startsWith('cid:')).map(parseRemote);

@@ -8,11 +8,17 @@ import { startNorthbound } from '../captures/serve.ts';
 import { type Damage, Healthy } from './damages/damage.ts';
 import { filteringDamages } from './damages/filtering.ts';
 import { routingDamages } from './damages/routing.ts';
+import { subtleDamages } from './damages/subtle.ts';
 import { switchingDamages } from './damages/switching.ts';
 import { differencesOf } from './dump.ts';
 import { driftIn, servers, Site } from './rig.ts';
 
-const kinds = Object.entries({ ...switchingDamages, ...filteringDamages, ...routingDamages });
+const kinds = Object.entries({
+  ...switchingDamages,
+  ...filteringDamages,
+  ...routingDamages,
+  ...subtleDamages,
+});
 const { serve } = servers();
 
 /** `AUDIT_RUNS=500` searches longer. */

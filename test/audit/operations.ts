@@ -22,6 +22,10 @@ export function setKey(row: Row, column: string, key: string, value: unknown): o
   return { op: 'mutate', ...at(row), mutations };
 }
 
+export function dropKey(row: Row, column: string, key: string): object {
+  return { op: 'mutate', ...at(row), mutations: [[column, 'delete', set(key)]] };
+}
+
 export function add(row: Row, column: string, member: unknown): object {
   return { op: 'mutate', ...at(row), mutations: [[column, 'insert', member]] };
 }

@@ -10,8 +10,7 @@ const TOO_NARROW = connectivity('lacks addresses in OVN, so its rules allow less
 
 /** Compares every address group. */
 export function compareAddressGroups(comparison: Comparison): void {
-  const { neutron, ovn } = comparison;
-  const setsNamed = ovn.Address_Set.indexBy(({ name }) => name);
+  const { neutron, find } = comparison;
   for (const group of neutron.addressGroups.values()) {
     comparison.count('address-group');
     const subject = subjectOf('address-group', group);
@@ -19,7 +18,7 @@ export function compareAddressGroups(comparison: Comparison): void {
     for (const family of ['ip4', 'ip6'] as const) {
       const name = addressSetName(group.id, family);
       const expected = new Set(prefixes.filter((prefix) => familyOf(prefix) === family));
-      const [row] = setsNamed(name);
+      const row = find.addressSet(name);
       if (row) {
         const found = new Set(row.addresses.map(networkOf));
         const effect = found.isSubsetOf(expected) ? TOO_NARROW : TOO_WIDE;

@@ -7,6 +7,7 @@ const ALWAYS = [
   'which nodes serve each gateway and external port',
   'DNS records, BFD sessions, port mirrors, and which ACLs are logged',
   "options that come from Neutron's config alone, such as lease times and IGMP",
+  "OVN's global options, and on which node a router forwards to a physical network",
 ];
 
 const NAMED_PORTS = 10;

@@ -5,6 +5,7 @@ import type { MappingOptions } from '../options.ts';
 import type { Neutron } from '../sql/neutron.ts';
 import type { Difference, Edit, Effect, HandOver, Mismatch, Subject } from './difference.ts';
 import { type Lookups, lookupsIn } from './lookups.ts';
+import { type OtherSoftware, otherSoftwareIn } from './other-software.ts';
 
 /** A row that is absent, or that should be. `what` describes it. */
 interface WholeRow extends Effect {
@@ -17,6 +18,7 @@ export class Comparison {
   readonly neutron: Neutron;
   readonly ovn: Northbound;
   readonly find: Lookups;
+  readonly others: OtherSoftware;
   readonly options: MappingOptions;
 
   readonly differences: Difference[] = [];
@@ -29,7 +31,8 @@ export class Comparison {
   constructor(neutron: Neutron, ovn: Northbound, options: MappingOptions) {
     this.neutron = neutron;
     this.ovn = ovn;
-    this.find = lookupsIn(ovn);
+    this.find = lookupsIn(ovn, neutron);
+    this.others = otherSoftwareIn(ovn, neutron);
     this.options = options;
   }
 

@@ -1,11 +1,11 @@
 // What Neutron's switches, routers and groups hold beyond what its objects have claimed.
-import type { LogicalRouter, Switch, SwitchPort } from '../northbound/tables.ts';
+import type { LogicalRouter, OvnRow, Switch, SwitchPort } from '../northbound/tables.ts';
 import type { Comparison } from './comparison.ts';
 import { connectivity, security, type Subject, subjectOf, unlink } from './difference.ts';
 import { shown } from './fields.ts';
 import { qosOwnerOf } from './lookups.ts';
 import { hasNeutronTag, idAfter, madeFor, tags } from './names.ts';
-import { ownerOf, routerPortOwnerOf } from './other-software.ts';
+import { ownerOf } from './other-software.ts';
 import { describeQos } from './qos.ts';
 import { describeAcl } from './rule-match.ts';
 import { reportStray } from './security-groups.ts';
@@ -13,29 +13,47 @@ import { reportStray } from './security-groups.ts';
 /** Reports the surplus in every switch and router that Neutron made, and in its groups. */
 export function reportContents(comparison: Comparison): void {
   const { neutron, ovn, find } = comparison;
-  for (const row of ovn.Logical_Switch.all) {
-    const network = neutron.networks.get(idAfter('neutron-', row.name) ?? '');
-    const id = network?.id ?? madeFor('neutron-', row);
-    if (id !== undefined && !neutron.segments.has(id)) {
-      reportSwitch(
-        network ? subjectOf('network', network) : { object: 'network', id },
-        row,
-        comparison,
-      );
-    }
-  }
+  // Reporting a row claims it, but each further parent that lists it must report it too.
+  const ports = new Set([
+    ...comparison.unclaimed(ovn.Logical_Switch_Port.all),
+    ...comparison.unclaimed(ovn.Logical_Router_Port.all),
+  ]);
+  reportSwitches(ports, comparison);
   for (const router of neutron.routers.values()) {
     const row = find.routerOf(router.id);
     if (row) {
-      reportRouter(subjectOf('router', router), row, comparison);
+      reportRouter(subjectOf('router', router), row, ports, comparison);
     }
   }
+  comparison.unclaimed(ovn.Logical_Router.all).forEach((row) => keepKnownRows(row, comparison));
   reportOutsideMembers(comparison);
 }
 
-function reportSwitch(network: Subject, row: Switch, comparison: Comparison): void {
+function reportSwitches(surplusPorts: Set<OvnRow>, comparison: Comparison): void {
+  const { neutron, ovn, find } = comparison;
+  const networkOf = new Map(
+    neutron.networks.values().map((network) => [find.switchOf(network.id), network]),
+  );
+  for (const row of ovn.Logical_Switch.all) {
+    const network = networkOf.get(row) ?? neutron.networks.get(idAfter('neutron-', row.name) ?? '');
+    const id = network?.id ?? madeFor('neutron-', row);
+    if (id !== undefined && !neutron.segments.has(id)) {
+      const subject: Subject = network ? subjectOf('network', network) : { object: 'network', id };
+      reportSwitch(subject, row, surplusPorts, comparison);
+    }
+  }
+}
+
+function reportSwitch(
+  network: Subject,
+  row: Switch,
+  surplusPorts: Set<OvnRow>,
+  comparison: Comparison,
+): void {
   const { ovn } = comparison;
-  for (const port of comparison.unclaimed(ovn.Logical_Switch_Port.at(row.ports))) {
+  for (const port of ovn.Logical_Switch_Port.at(row.ports).filter((found) =>
+    surplusPorts.has(found),
+  )) {
     reportPort(network, row, port, comparison);
   }
   for (const acl of ovn.ACL.at(row.acls)) {
@@ -94,11 +112,18 @@ function reportPort(network: Subject, home: Switch, row: SwitchPort, comparison:
   }
 }
 
-function reportRouter(router: Subject, row: LogicalRouter, comparison: Comparison): void {
+function reportRouter(
+  router: Subject,
+  row: LogicalRouter,
+  surplusPorts: Set<OvnRow>,
+  comparison: Comparison,
+): void {
   const { ovn } = comparison;
-  for (const port of comparison.unclaimed(ovn.Logical_Router_Port.at(row.ports))) {
+  for (const port of ovn.Logical_Router_Port.at(row.ports).filter((found) =>
+    surplusPorts.has(found),
+  )) {
     const id = madeFor('lrp-', port);
-    const owner = routerPortOwnerOf(port, comparison);
+    const owner = comparison.others.ownerOfRouterPort(port);
     const subject: Subject = {
       object: 'router-port',
       id: id ?? port.name,
@@ -138,6 +163,16 @@ function reportRouter(router: Subject, row: LogicalRouter, comparison: Compariso
       ]);
     }
   }
+}
+
+/** The rows of known software must not go with an orphan router. */
+function keepKnownRows(router: LogicalRouter, comparison: Comparison): void {
+  const { ovn, others } = comparison;
+  comparison.keep(
+    ...ovn.Logical_Router_Port.at(router.ports).filter((port) => others.ownerOfRouterPort(port)),
+    ...ovn.Logical_Router_Static_Route.at(router.static_routes).filter(ownerOf),
+    ...ovn.Logical_Router_Policy.at(router.policies).filter(ownerOf),
+  );
 }
 
 /** A member's address passes every rule that names the group as its remote end. */

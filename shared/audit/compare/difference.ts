@@ -27,7 +27,8 @@ export type Edit =
   | { op: 'setKey'; row: RowRef; column: string; key: string; value: string | undefined }
   // `unless` describes the row that Neutron would make if it got there first.
   | { op: 'insert'; row: RowRef; columns: Columns; unless?: Columns }
-  | { op: 'remove'; row: RowRef }
+  // With `unlessUsed`, the row stays while any other refers to it.
+  | { op: 'remove'; row: RowRef; unlessUsed?: boolean }
   // Adds a port to the group of this name, if that exists by then. An earlier step may rebuild it.
   | { op: 'join'; row: RowRef; group: string }
   | { op: 'link' | 'unlink'; row: RowRef; column: string; member: string };

@@ -4,7 +4,7 @@ import type { Comparison } from './comparison.ts';
 import { type Edit, insertChild, newRow, security, type Subject } from './difference.ts';
 import { columnMismatch } from './fields.ts';
 import { DROP_GROUP } from './names.ts';
-import { type AclTerms, describeAcl, loggingOf } from './rule-match.ts';
+import { type AclTerms, describeAcl, loggingOf, stageMismatches } from './rule-match.ts';
 import { isSecured } from './scope.ts';
 import { reportStray } from './security-groups.ts';
 
@@ -38,7 +38,7 @@ export function compareDropGroup(comparison: Comparison): void {
     if (damaged) {
       comparison.check(subject, damaged, [
         ...TERMS.map((column) => columnMismatch(damaged, column, wanted[column], OPEN)),
-        columnMismatch(damaged, 'tier', 0, OPEN),
+        ...stageMismatches(damaged, OPEN),
       ]);
     } else {
       const columns = { ...wanted, ...loggingOf(acls.find(isDropAcl)) };

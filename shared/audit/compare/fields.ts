@@ -1,7 +1,15 @@
 // Compares one field of a row with what Neutron would write there.
 import { byKey } from '../../api/digest.ts';
 import type { Value } from '../../ovsdb/schema.ts';
-import { type Effect, link, type Mismatch, type RowRef, tidiness, unlink } from './difference.ts';
+import {
+  connectivity,
+  type Effect,
+  link,
+  type Mismatch,
+  type RowRef,
+  tidiness,
+  unlink,
+} from './difference.ts';
 
 /** A value in words. Equal values give equal words, whatever the order of their members. */
 export function shown(value: Value | undefined): string {
@@ -69,6 +77,11 @@ export function keyMismatch<Column extends string>(
 
 /** A label that neither OVN nor an agent acts on. */
 export const WRONG_LABEL = tidiness('has an outdated label');
+
+/** A name or a tag by which Neutron finds the row. */
+export const UNMARKED = connectivity(
+  'has lost its name or its tag in OVN, so Neutron can no longer change it',
+);
 
 /** An optional `enabled` column, which counts as true when it is empty. */
 export function enabledMismatch(

@@ -3,6 +3,7 @@
 //
 //   comparison.ts, difference.ts   the state of a comparison, and what it produces
 //   scope.ts, blind-spots.ts       what is compared in this cloud, and what never is
+//   lookups.ts, unmarked.ts        find an object's rows, also those that have lost a name or a tag
 //   networks.ts, subnets.ts, ports/, security-groups.ts, drop-group.ts, address-groups.ts,
 //   routers/, qos.ts               the mapping, one kind of object each
 //   contents.ts, leftovers.ts      the unclaimed rows; other-software.ts knows some of their makers
@@ -90,12 +91,13 @@ function compareFiltering(scope: Scope, comparison: Comparison): void {
 
 function compareRouting({ skipped }: Scope, comparison: Comparison): void {
   const { routers, floatingIps } = comparison.neutron;
-  for (const router of routers.values().filter(({ id }) => !skipped.has(id))) {
-    compareRouter(router, comparison);
-  }
   const routed = [...floatingIps.values()].filter(({ router_id }) => !skipped.has(router_id ?? ''));
   for (const floatingIp of routed) {
     compareFloatingIp(floatingIp, comparison);
   }
   comparePortForwardings(routed, comparison);
+  // The routers come last, as they report each NAT rule that no floating IP has claimed.
+  for (const router of routers.values().filter(({ id }) => !skipped.has(id))) {
+    compareRouter(router, comparison);
+  }
 }

@@ -1,23 +1,24 @@
 // The rows that stand by themselves and that no object of Neutron's has claimed. One with Neutron's
 // tags is an orphan. Any other belongs to other software, and is only listed.
 import type { AuditedObject } from '../../api/audit-report.ts';
-import type { OvnRow, PortGroup } from '../northbound/tables.ts';
+import type { LogicalRouter, OvnRow, PortGroup, Switch } from '../northbound/tables.ts';
 import type { Comparison } from './comparison.ts';
 import { connectivity, type Effect, security, tidiness, unlink } from './difference.ts';
 import { shown } from './fields.ts';
 import { qosOwnerOf } from './lookups.ts';
-import { madeFor, portGroupName, tags } from './names.ts';
+import { idAfter, madeFor, portGroupName, tags } from './names.ts';
 import { ownerOf } from './other-software.ts';
 import { describeDhcp } from './ports/dhcp.ts';
 import { describeQos } from './qos.ts';
 import { describeNat } from './routers/nat.ts';
 import { FORWARDING_OWNER } from './routers/port-forwardings.ts';
+import { hasDhcp } from './subnets.ts';
 
 const UNWANTED = 'has a row in OVN that Neutron no longer asks for';
 
 /** Reports them all. */
 export function reportLeftovers(comparison: Comparison): void {
-  const { ovn } = comparison;
+  const { neutron, ovn } = comparison;
   const sort = (
     row: OvnRow & { name: string },
     object: AuditedObject,
@@ -32,10 +33,10 @@ export function reportLeftovers(comparison: Comparison): void {
     }
   };
   for (const row of comparison.unclaimed(ovn.Logical_Switch.all)) {
-    sort(row, 'network', madeFor('neutron-', row), connectivity(UNWANTED));
+    sort(row, 'network', objectIdOf(row, neutron.networks), connectivity(UNWANTED));
   }
   for (const row of comparison.unclaimed(ovn.Logical_Router.all)) {
-    sort(row, 'router', madeFor('neutron-', row), connectivity(UNWANTED));
+    sort(row, 'router', objectIdOf(row, neutron.routers), connectivity(UNWANTED));
   }
   for (const row of comparison.unclaimed(ovn.Port_Group.all)) {
     const effect =
@@ -57,6 +58,15 @@ export function reportLeftovers(comparison: Comparison): void {
   reportQosRows(comparison);
 }
 
+/** Even without tags, a second row of an object's name keeps Neutron from finding the first. */
+function objectIdOf(
+  row: Switch | LogicalRouter,
+  existing: Map<string, unknown>,
+): string | undefined {
+  const id = idAfter('neutron-', row.name) ?? '';
+  return existing.has(id) ? id : madeFor('neutron-', row);
+}
+
 function securityGroupIdOf({ name, external_ids }: PortGroup): string | undefined {
   const id = external_ids[tags.securityGroup];
   return id !== undefined && name === portGroupName(id) ? id : undefined;
@@ -66,7 +76,9 @@ function reportDhcpRows(comparison: Comparison): void {
   for (const row of comparison.unclaimed(comparison.ovn.DHCP_Options.all)) {
     const { subnet_id, port_id } = row.external_ids;
     const what = describeDhcp(row);
-    const fix = [{ op: 'remove', row } as const];
+    // While its subnet has DHCP, the ports that use this row must first be given the right one.
+    const subnet = comparison.neutron.subnets.get(subnet_id ?? '');
+    const fix = [{ op: 'remove', row, unlessUsed: subnet && hasDhcp(subnet) } as const];
     if (!subnet_id) {
       comparison.bystander(row, row.cidr, ownerOf(row));
     } else if (port_id) {
@@ -104,7 +116,7 @@ function reportFloatingIps(comparison: Comparison): void {
   }
 }
 
-/** The rows of an object that is gone, or that has left the gateway, match no traffic. */
+/** The rows of an object that is gone, or that has left the gateway, usually match no traffic. */
 function reportQosRows(comparison: Comparison): void {
   const reported = new Set(comparison.differences.map(({ row }) => row));
   for (const row of comparison.unclaimed(comparison.ovn.QoS.all)) {
@@ -113,12 +125,9 @@ function reportQosRows(comparison: Comparison): void {
       const fix = comparison.find
         .switchesListing(row)
         .map((parent) => unlink(parent, 'qos_rules', row));
-      comparison.orphan(
-        subject,
-        row,
-        { field: 'qos', what: describeQos(row), ...tidiness(UNWANTED) },
-        fix,
-      );
+      const hitsOthers = subject.object === 'port' && !row.match.includes(subject.id);
+      const effect = hitsOthers ? connectivity(UNWANTED) : tidiness(UNWANTED);
+      comparison.orphan(subject, row, { field: 'qos', what: describeQos(row), ...effect }, fix);
     }
   }
 }

@@ -3,6 +3,9 @@ import type { OvnRow } from '../northbound/tables.ts';
 
 export const DROP_GROUP = 'neutron_pg_drop';
 
+/** The `logical_ip` of a source NAT that covers all of a router's networks. */
+export const ALL_SOURCES = '0.0.0.0/0';
+
 export const tags = {
   addressGroup: 'neutron:address_group_id',
   deviceOwner: 'neutron:device_owner',
@@ -36,6 +39,11 @@ export const addressSetName = (id: string, family: 'ip4' | 'ip6'): string =>
 export function idAfter(prefix: string, name: string): string | undefined {
   const id = name.slice(prefix.length);
   return name.startsWith(prefix) && UUID.test(id) ? id : undefined;
+}
+
+/** The id in a name such as `pg_ID`, if the name has that form. */
+export function idInGroupName(name: string): string | undefined {
+  return name.includes('-') ? undefined : idAfter('pg-', name.replaceAll('_', '-'));
 }
 
 /** Whether Neutron, or one of its plugins, has tagged a row. */

@@ -20,6 +20,7 @@ import {
   keyMismatch,
   parentMismatch,
   shown,
+  UNMARKED,
   WRONG_LABEL,
 } from './fields.ts';
 import { ovnName, providerPortName, tags } from './names.ts';
@@ -36,6 +37,7 @@ export function compareNetwork(network: Network, comparison: Comparison): void {
       ? connectivity('drops VLAN-tagged traffic')
       : security('passes VLAN-tagged traffic');
     comparison.check(subject, row, [
+      columnMismatch(row, 'name', ovnName(network.id), UNMARKED),
       foundPassing === String(passesVlans)
         ? undefined
         : keyMismatch(row, 'other_config', 'vlan-passthru', String(passesVlans), passing),

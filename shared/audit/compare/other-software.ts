@@ -1,7 +1,8 @@
 // The marks by which the rows of well-known software are recognised. Those rows are never findings,
 // and never deleted, even where they sit on an object of Neutron's.
+import type { Northbound } from '../northbound/index.ts';
 import type { OvnRow, Route, RouterPort } from '../northbound/tables.ts';
-import type { Comparison } from './comparison.ts';
+import type { Neutron } from '../sql/neutron.ts';
 
 /** Each pattern is tried on a row's name and on the keys of its tags. */
 const marks: [owner: string, pattern: RegExp][] = [
@@ -26,41 +27,54 @@ export function ownerOf(row: OvnRow): string | undefined {
   return marks.find(([, pattern]) => words.some((word) => pattern.test(word)))?.[0];
 }
 
-/** The VPN service tags no route. Its routes lead to its own port beside the router's. */
-export function routeOwnerOf(
-  route: Route,
-  routerId: string,
-  { neutron }: Comparison,
-): string | undefined {
-  const networks = neutron
-    .routerPortsOf(routerId)
-    .map(({ port_id }) => neutron.ports.get(port_id)?.network_id);
-  const leadsToVpn = neutron.ports
-    .values()
-    .some(
-      (port) =>
-        port.device_owner === 'network:vpn_namespace' &&
-        networks.includes(port.network_id) &&
-        neutron.fixedIpsOf(port.id).some(({ ip_address }) => ip_address === route.nexthop),
-    );
-  return leadsToVpn ? 'the VPN service' : ownerOf(route);
+/** What other software has done that no mark on the row itself tells. */
+export interface OtherSoftware {
+  ownerOfRoute(route: Route, routerId: string): string | undefined;
+  ownerOfRouterPort(row: RouterPort): string | undefined;
+  /** Whether an address is a member of one of Octavia's balancers. */
+  isBalancerMember(address: string): boolean;
+}
+
+/** Indexes that. */
+export function otherSoftwareIn(ovn: Northbound, neutron: Neutron): OtherSoftware {
+  const vpnHops = vpnHopsIn(neutron);
+  const transitPorts = transitPortsIn(ovn);
+  const members = balancerMembersIn(ovn);
+  const leadsToVpn = ({ nexthop }: Route, routerId: string): boolean =>
+    neutron
+      .routerPortsOf(routerId)
+      .some(({ port_id }) => vpnHops.has(`${neutron.ports.get(port_id)?.network_id} ${nexthop}`));
+  return {
+    ownerOfRoute: (route, routerId) =>
+      leadsToVpn(route, routerId) ? 'the VPN service' : ownerOf(route),
+    ownerOfRouterPort: (row) => (transitPorts.has(row.name) ? 'OVN interconnect' : ownerOf(row)),
+    isBalancerMember: (address) => members.has(address),
+  };
+}
+
+/** The VPN service tags no route. Its routes lead to its own ports, here as `NETWORK ADDRESS`. */
+function vpnHopsIn({ ports, fixedIpsOf }: Neutron): Set<string> {
+  const vpnPorts = ports.values().filter((port) => port.device_owner === 'network:vpn_namespace');
+  return new Set(
+    vpnPorts.flatMap(({ id, network_id }) =>
+      fixedIpsOf(id).map(({ ip_address }) => `${network_id} ${ip_address}`),
+    ),
+  );
 }
 
 /** A router's port towards another site is made by hand. Its peer is in a transit switch. */
-export function routerPortOwnerOf(row: RouterPort, { ovn }: Comparison): string | undefined {
-  const transitSwitches = ovn.Logical_Switch.all.filter(
+function transitPortsIn(ovn: Northbound): Set<string> {
+  const switches = ovn.Logical_Switch.all.filter(
     ({ other_config }) => other_config['interconn-ts'],
   );
-  const peers = transitSwitches.flatMap(({ ports }) => ovn.Logical_Switch_Port.at(ports));
-  const isInterconnect = peers.some(({ options }) => options['router-port'] === row.name);
-  return isInterconnect ? 'OVN interconnect' : ownerOf(row);
+  const peers = switches.flatMap(({ ports }) => ovn.Logical_Switch_Port.at(ports));
+  return new Set(peers.flatMap(({ options }) => options['router-port'] ?? []));
 }
 
 /** Octavia lists a pool's members in a tag, each as `member_ID_ADDRESS:PORT_SUBNET`. */
-export function isBalancerMember(address: string, { ovn }: Comparison): boolean {
-  return ovn.Load_Balancer.all.some(({ external_ids }) =>
-    Object.entries(external_ids).some(
-      ([key, members]) => key.startsWith('pool_') && members.includes(`_${address}:`),
-    ),
-  );
+function balancerMembersIn(ovn: Northbound): Set<string> {
+  const pools = ovn.Load_Balancer.all
+    .flatMap(({ external_ids }) => Object.entries(external_ids))
+    .filter(([key]) => key.startsWith('pool_'));
+  return new Set(pools.flatMap(([, members]) => members.match(/(?<=_)[\d.]+(?=:)/g) ?? []));
 }

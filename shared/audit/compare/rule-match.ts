@@ -3,9 +3,12 @@ import type { Columns } from '../../ovsdb/schema.ts';
 import type { Acl } from '../northbound/tables.ts';
 import type { Rule, SecurityGroup } from '../sql/neutron.ts';
 import { networkOf } from './addresses.ts';
+import type { Effect, Mismatch } from './difference.ts';
+import { columnMismatch, keyMismatch } from './fields.ts';
 import { addressSetName, portGroupName } from './names.ts';
 
 const RULE_PRIORITY = 1002;
+const AFTER_BALANCING = 'apply-after-lb';
 
 /** The columns that decide what an ACL does. */
 export type AclTerms = Pick<Acl, 'direction' | 'priority' | 'action' | 'match'>;
@@ -107,10 +110,19 @@ function term(comparison: string, value: number | null): string[] {
 }
 
 /** An ACL in words. Two that do the same have the same words, however they spell an address. */
-export function describeAcl(acl: AclTerms & { tier?: number }): string {
+export function describeAcl(acl: AclTerms & Partial<Pick<Acl, 'tier' | 'options'>>): string {
   const match = acl.match.replaceAll(/(?<=\bip[46]\.(?:src|dst) == )[\da-f.:/]+/gi, networkOf);
   const tier = acl.tier ? ` in tier ${acl.tier}` : '';
-  return `${acl.action} ${acl.direction} (${match}) at priority ${acl.priority}${tier}`;
+  const late = acl.options?.[AFTER_BALANCING] === 'true' ? ' after load balancing' : '';
+  return `${acl.action} ${acl.direction} (${match}) at priority ${acl.priority}${tier}${late}`;
+}
+
+/** Neutron's ACLs must all stand in one stage, or their priorities mean nothing to each other. */
+export function stageMismatches(acl: Acl, effect: Effect): (Mismatch | undefined)[] {
+  return [
+    columnMismatch(acl, 'tier', 0, effect),
+    keyMismatch(acl, 'options', AFTER_BALANCING, undefined, effect),
+  ];
 }
 
 /** Logging is switched on for a whole group, so a rebuilt ACL is logged as its sibling is. */
@@ -118,6 +130,7 @@ export function loggingOf(sibling: Acl | undefined): Columns {
   if (!sibling) {
     return {};
   }
-  const { log, name, severity, meter, label, options } = sibling;
-  return { log, name, severity, meter, label, options };
+  const { log, name, severity, meter, label } = sibling;
+  const related = sibling.options['log-related'];
+  return { log, name, severity, meter, label, options: related ? { 'log-related': related } : {} };
 }

@@ -15,9 +15,9 @@ import {
   subjectOf,
   unlink,
 } from './difference.ts';
-import { columnMismatch } from './fields.ts';
+import { columnMismatch, shown, UNMARKED } from './fields.ts';
 import { portGroupName, tags } from './names.ts';
-import { aclOf, type AclTerms, describeAcl, loggingOf } from './rule-match.ts';
+import { aclOf, type AclTerms, describeAcl, loggingOf, stageMismatches } from './rule-match.ts';
 import { isTrusted } from './scope.ts';
 
 /** An ACL that a group needs, and the oldest rule that asks for it. */
@@ -32,13 +32,14 @@ export function compareSecurityGroup(group: SecurityGroup, comparison: Compariso
   const subject = subjectOf('security-group', group);
   const needed = neededAcls(group, comparison);
   const row = comparison.find.groupOf(group.id);
+  reportOverridingSets(subject, comparison);
   if (!row) {
     const effect = connectivity('is missing from OVN, with its rules and its members');
     const fix = rebuiltGroup(group, [...needed.values()], comparison);
     comparison.missing(subject, { what: `port group ${portGroupName(group.id)}`, ...effect }, fix);
     return;
   }
-  comparison.keep(row);
+  comparison.check(subject, row, [columnMismatch(row, 'name', portGroupName(group.id), UNMARKED)]);
 
   const acls = comparison.ovn.ACL.at(row.acls);
   const strays = new Set(acls.filter((acl) => !needed.has(describeAcl(acl))));
@@ -56,6 +57,20 @@ export function compareSecurityGroup(group: SecurityGroup, comparison: Compariso
   }
   for (const acl of strays) {
     reportStray(subject, row, acl, comparison);
+  }
+}
+
+/** ovn-northd derives the sets `pg_ID_ip4` and `pg_ID_ip6`, unless a row has such a name. */
+function reportOverridingSets(group: Subject, comparison: Comparison): void {
+  for (const family of ['ip4', 'ip6']) {
+    const row = comparison.find.addressSet(`${portGroupName(group.id)}_${family}`);
+    if (row) {
+      const what = `address set ${row.name} with ${shown(row.addresses)}`;
+      const effect = security("has an address set that takes the place of its members' addresses");
+      comparison.intruder(group, row, { field: 'addresses', what, ...effect }, [
+        { op: 'remove', row },
+      ]);
+    }
   }
 }
 
@@ -97,7 +112,7 @@ function reportRule(
     columnMismatch(damaged, 'direction', acl.direction, effect),
     columnMismatch(damaged, 'action', acl.action, effect),
     columnMismatch(damaged, 'priority', acl.priority, effect),
-    columnMismatch(damaged, 'tier', 0, effect),
+    ...stageMismatches(damaged, effect),
   ]);
 }
 

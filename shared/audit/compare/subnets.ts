@@ -12,7 +12,7 @@ import {
   subjectOf,
   toMaintenance,
 } from './difference.ts';
-import { columnMismatch, keyMismatch, sameMembers } from './fields.ts';
+import { columnMismatch, keyMismatch, sameMembers, UNMARKED } from './fields.ts';
 
 /** Options by their keys. An undefined one must be absent. */
 export type DhcpOptions = Record<string, string | undefined>;
@@ -67,6 +67,7 @@ function compareSubnet(
   const needed = subnet.ip_version === 4 ? ipv4Needs : ['server_id'];
   const lacking = needed.filter((key) => !row.options[key]);
   comparison.check(subject, row, [
+    keyMismatch(row, 'external_ids', 'subnet_id', subnet.id, UNMARKED),
     columnMismatch(row, 'cidr', spelledAs(row.cidr, subnet.cidr), noDhcp),
     ...Object.entries(wanted).map(([key, value]) => optionMismatch(row, key, value, effectOf(key))),
     ...lacking.map((key) => ({

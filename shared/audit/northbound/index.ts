@@ -44,7 +44,10 @@ export class Rows<Row extends OvnRow> {
     const holders = new Map<string, Row[]>();
     for (const row of this.all) {
       for (const uuid of membersOf(row)) {
-        holders.set(uuid, holders.get(uuid)?.concat(row) ?? [row]);
+        // Thousands of ports can refer to one row, so its list grows in place.
+        const list = holders.get(uuid);
+        list?.push(row);
+        holders.set(uuid, list ?? [row]);
       }
     }
     return (member) => holders.get(member._uuid) ?? [];

@@ -45,13 +45,13 @@ export const tables = {
     priority: z.number(),
     action: text,
     match: text,
+    options: textMap,
     // These are not compared. A rebuilt ACL takes them from another of its group.
     log: z.boolean(),
     name: texts,
     severity: texts,
     meter: texts,
     label: z.number(),
-    options: textMap,
     // OVN 23.06 added it.
     tier: z.number().default(0),
   }),
@@ -59,6 +59,7 @@ export const tables = {
   Logical_Router: row.extend({
     name: text,
     enabled: flags,
+    options: textMap,
     ports: texts,
     static_routes: texts,
     policies: texts,
@@ -94,6 +95,7 @@ export const tables = {
     logical_ip: text,
     logical_port: texts,
     external_mac: texts,
+    gateway_port: texts,
     external_port_range: text,
     allowed_ext_ips: texts,
     exempted_ext_ips: texts,

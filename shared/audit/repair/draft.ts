@@ -103,7 +103,7 @@ export class Draft {
       case 'insert':
         return this.#insert(edit);
       case 'remove':
-        return this.#remove(row);
+        return this.#remove(row, edit.unlessUsed);
       case 'join':
         return this.#join(row, edit.group);
       case 'link':
@@ -149,7 +149,7 @@ export class Draft {
     }
   }
 
-  #remove(row: RowRef): void {
+  #remove(row: RowRef, unlessUsed = false): void {
     const columns = this.#read(row);
     if (this.#kept.has(row._uuid) && row._uuid !== this.#journal.own) {
       const name = typeof columns.name === 'string' ? columns.name : row._uuid;
@@ -157,7 +157,7 @@ export class Draft {
     }
     this.#write(row, undefined);
     for (const { holder, reference } of this.#referrersOf(row)) {
-      if (!reference.column.refers?.weak) {
+      if (unlessUsed || !reference.column.refers?.weak) {
         throw new Obstacle(`a row of ${holder._table} still needs it`);
       }
       this.#setMember(holder, reference.name, row._uuid, false);

@@ -86,7 +86,7 @@ async function planFrom(
       plan.left.push(outcomeOf(finding, 'overtaken', whyOvertaken(sighting)));
     }
   }
-  for (const sighting of current.sort((a, b) => turnOf(a.finding) - turnOf(b.finding))) {
+  for (const sighting of current.sort((a, b) => turnOf(a) - turnOf(b))) {
     const planned = await stepFor(sighting, draft, seen);
     if ('result' in planned) {
       plan.left.push(planned);
@@ -122,13 +122,14 @@ const holders = new Set<AuditedObject>([
 
 /**
  * Surplus rows go first, as they may stand in the way. Groups are rebuilt before their members. An
- * orphan switch or router goes last, when its rows have been moved or deleted.
+ * orphan switch, router or DHCP row goes last, when no row depends on it any more.
  */
-function turnOf({ state, object, fields }: AuditFinding): number {
+function turnOf({ finding, difference }: Sighting): number {
+  const { state, object, fields } = finding;
   const isHolder = holders.has(object);
   if (state === 'orphan' || state === 'foreign') {
     const isWhole = isHolder && fields[0]?.field === 'orphan';
-    return isWhole ? 3 : 0;
+    return isWhole || difference.row?._table === 'DHCP_Options' ? 3 : 0;
   }
   return isHolder ? 1 : 2;
 }

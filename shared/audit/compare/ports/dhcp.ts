@@ -2,6 +2,7 @@
 // with the port's own options laid over it.
 import type { DhcpRow, SwitchPort } from '../../northbound/tables.ts';
 import type { Subnet } from '../../sql/neutron.ts';
+import { spelledAs } from '../addresses.ts';
 import type { Comparison } from '../comparison.ts';
 import {
   connectivity,
@@ -11,12 +12,14 @@ import {
   type Subject,
   tidiness,
 } from '../difference.ts';
-import { shown } from '../fields.ts';
+import { columnMismatch, keyMismatch, shown } from '../fields.ts';
 import { type DhcpOptions, effectOf, hasDhcp, optionMismatch, routesIn } from '../subnets.ts';
 import { ownOptionsOf } from './dhcp-options.ts';
 import { isNetworkDevice, type PortFacts } from './facts.ts';
 
 const ROUTES = 'classless_static_route';
+const BOOT_OPTION = /^(bootfile_name|tftp_server|next_server|path_prefix|wpad)/;
+const NO_ADDRESS = connectivity('gets no address by DHCP');
 
 /** What one family's reference should be. */
 export interface WantedDhcp {
@@ -109,7 +112,10 @@ function ownRow(
   if (row) {
     const wanted = Object.entries(overlaid(inherited, own, row));
     const mismatches = wanted.map(([key, value]) => ownMismatch(row, key, value, own.get(key)));
-    comparison.check(subject, row, mismatches);
+    comparison.check(subject, row, [
+      ...mismatches,
+      ...copyMismatches(row, subnet, own, comparison),
+    ]);
     return { reference: [row._uuid], described, edits: [] };
   }
   const shared = comparison.find.dhcpOf(subnet.id);
@@ -125,6 +131,26 @@ function ownRow(
   };
   const insert: Edit = { op: 'insert', row: copy, columns, unless: { external_ids: identity } };
   return { reference: [copy._uuid], described, edits: [insert] };
+}
+
+/** What no change of the subnet can have left outdated in a port's own row. */
+function copyMismatches(
+  row: DhcpRow,
+  subnet: Subnet,
+  own: Map<string, string[]>,
+  { find }: Comparison,
+): (Mismatch | undefined)[] {
+  const shared = find.dhcpOf(subnet.id)?.options ?? {};
+  const needed = subnet.ip_version === 4 ? ['server_mac', 'lease_time'] : ['server_id'];
+  const lacking = needed.filter((key) => !own.has(key) && !row.options[key]);
+  const unasked = Object.keys(row.options).filter(
+    (key) => BOOT_OPTION.test(key) && !own.has(key) && !(key in shared),
+  );
+  return [
+    columnMismatch(row, 'cidr', spelledAs(row.cidr, subnet.cidr), NO_ADDRESS),
+    ...lacking.map((key) => keyMismatch(row, 'options', key, shared[key], NO_ADDRESS)),
+    ...unasked.map((key) => keyMismatch(row, 'options', key, undefined, effectOf(key))),
+  ];
 }
 
 /** A port's routes are added to its subnet's. Its other options replace the subnet's. */
@@ -172,7 +198,7 @@ export function dhcpMismatch(
     field: column,
     expected: described,
     found: describeDhcp(current),
-    ...connectivity(current ? 'gets the wrong DHCP options' : 'gets no address by DHCP'),
+    ...(current ? connectivity('gets the wrong DHCP options') : NO_ADDRESS),
     fix: [...edits, { op: 'set', row, columns: { [column]: reference } }],
   };
 }

@@ -5,7 +5,7 @@ import type { Port } from '../../sql/neutron.ts';
 import type { Comparison } from '../comparison.ts';
 import { connectivity, link, type Mismatch, security, unlink } from '../difference.ts';
 import { sameMembers, shown } from '../fields.ts';
-import { DROP_GROUP } from '../names.ts';
+import { DROP_GROUP, idInGroupName, tags } from '../names.ts';
 import { isTrusted } from '../scope.ts';
 
 /** The ids of the security groups that apply to a port. */
@@ -19,8 +19,9 @@ function portGroupsOf(port: Port, comparison: Comparison): PortGroup[] {
   return securityGroupsOf(port, comparison).flatMap((id) => comparison.find.groupOf(id) ?? []);
 }
 
-function idOf({ name }: PortGroup): string {
-  return name.slice('pg_'.length).replaceAll('_', '-');
+/** The security group that a port group stands for. A renamed one tells by its tag. */
+function idOf({ name, external_ids }: PortGroup): string {
+  return idInGroupName(name) ?? external_ids[tags.securityGroup] ?? '';
 }
 
 /** Compares the security groups that hold a port. */
@@ -30,11 +31,11 @@ export function groupsMismatch(
   comparison: Comparison,
 ): Mismatch | undefined {
   const expected = portGroupsOf(port, comparison);
-  const found = comparison.find
-    .groupsListing(row)
-    .filter(
-      (group) => group.name.startsWith('pg_') && comparison.neutron.securityGroups.has(idOf(group)),
-    );
+  const { find, neutron } = comparison;
+  const found = find.groupsListing(row).filter((group) => {
+    const id = idOf(group);
+    return neutron.securityGroups.has(id) && find.groupOf(id) === group;
+  });
   if (sameMembers(found, expected)) {
     return undefined;
   }

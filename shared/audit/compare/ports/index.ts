@@ -24,6 +24,7 @@ import { roleOf } from './role.ts';
 
 const ON_OTHER_NETWORK = security('is on another network');
 const IN_OTHER_TRUNK = security("is in another port's trunk, or in another VLAN of its own");
+const ANSWERS_FOR_OTHERS = security('answers ARP for addresses that are not its own');
 const WRONG_RATE = connectivity('has other bandwidth limits than its QoS policy gives');
 
 const wrongRole: Record<WantedPort['role']['type'], Effect> = {
@@ -126,6 +127,7 @@ function wiringMismatches(
     ...Object.entries(rates).map(([key, value]) =>
       keyMismatch(row, 'options', key, value, WRONG_RATE),
     ),
+    keyMismatch(row, 'options', 'arp_proxy', undefined, ANSWERS_FOR_OTHERS),
     columnMismatch(row, 'parent_name', parent, IN_OTHER_TRUNK),
     hasVlan ? vlanMismatch(row, vlan, IN_OTHER_TRUNK) : undefined,
     ...dhcp.map((wanted) => dhcpMismatch(row, wanted, comparison)),

@@ -10,7 +10,10 @@ import { securityGroupsOf } from './groups.ts';
 import type { Role } from './role.ts';
 
 const OTHER_IDENTITY = security("gets another instance's metadata");
-const NO_METADATA = connectivity('serves metadata at the wrong address');
+const NO_METADATA = connectivity('no longer serves metadata at its address');
+
+/** The agent finds a network's metadata port by its owner, and listens on its addresses. */
+const READ_BY_METADATA_AGENT = new Set([tags.deviceOwner, 'neutron:cidrs']);
 
 /** The tags that are compared. */
 function comparedLabels(facts: PortFacts, comparison: Comparison): Record<string, string> {
@@ -41,7 +44,7 @@ export function labelMismatches(
     if (isInstance && (key === 'neutron:device_id' || key === tags.project)) {
       return keyMismatch(row, 'external_ids', key, expected, OTHER_IDENTITY);
     }
-    const placesMetadata = role.type === 'localport' && key === 'neutron:cidrs';
+    const placesMetadata = role.type === 'localport' && READ_BY_METADATA_AGENT.has(key);
     return keyMismatch(
       row,
       'external_ids',

@@ -14,11 +14,10 @@ import {
   subjectOf,
   toMaintenance,
 } from '../difference.ts';
-import { columnMismatch, parentMismatch } from '../fields.ts';
+import { columnMismatch, keyMismatch, parentMismatch, UNMARKED, WRONG_LABEL } from '../fields.ts';
 import { ovnName, tags } from '../names.ts';
-import { isBalancerMember } from '../other-software.ts';
 import { compareFloatingIpQos } from '../qos.ts';
-import { describeNat, restrictionMismatches } from './nat.ts';
+import { describeNat, namesOtherPort, restrictionMismatches } from './nat.ts';
 
 const MISLED = security('leads to another address than it does in Neutron');
 const BROKEN = connectivity('no longer leads to its port');
@@ -43,10 +42,21 @@ export function compareFloatingIp(floatingIp: FloatingIp, comparison: Comparison
     return;
   }
   const what = describeNat(association.rule);
-  const rows = comparison.find.natsOf(floatingIp.id);
-  const row = rows.find((found) => describeNat(found) === what) ?? rows[0];
+  const isExact = (found: Nat): boolean => describeNat(found) === what;
+  const { find } = comparison;
+  const tagged = find.natsOf(floatingIp.id);
+  const row =
+    tagged.find(isExact) ??
+    tagged[0] ??
+    find.untaggedNatsAt(floatingIp.floating_ip_address).find(isExact);
   if (row) {
-    comparison.check(subject, row, mismatchesOf(row, association, comparison));
+    const mismatches = mismatchesOf(row, association, comparison);
+    // Neutron's next change of the rule relies on its tags, so they are mended along with it.
+    const effect = mismatches.some(Boolean) || tagged.length === 0 ? UNMARKED : WRONG_LABEL;
+    const labels = Object.entries(labelsOf(association)).map(([key, value]) =>
+      keyMismatch(row, 'external_ids', key, value, effect),
+    );
+    comparison.check(subject, row, [...mismatches, ...labels]);
   } else {
     const absent = { what, ...connectivity('is missing from OVN, so it leads nowhere') };
     comparison.missing(subject, absent, rebuiltRule(association, comparison));
@@ -73,10 +83,14 @@ function mismatchesOf(
   const home = find.routerOf(routerId);
   const found = find.routersListing(row);
   // A member of one of Octavia's balancers has its floating IP served from the gateway node.
-  const isCentral = row.logical_port.length === 0 && isBalancerMember(rule.logical_ip, comparison);
+  const isCentral =
+    row.logical_port.length === 0 && comparison.others.isBalancerMember(rule.logical_ip);
   // A distributed floating IP has its MAC only while its port is up, so it may lack it.
   const [foundMac] = row.external_mac;
   const macs = find.distributed && foundMac ? [spelledAs(foundMac, mac)] : [];
+  const gatewayPort = namesOtherPort(row, routerId, comparison)
+    ? (gatewayPortOf(routerId, comparison) ?? [])
+    : row.gateway_port;
   return [
     columnMismatch(row, 'logical_ip', rule.logical_ip, MISLED),
     columnMismatch(
@@ -88,13 +102,24 @@ function mismatchesOf(
     columnMismatch(row, 'type', rule.type, BROKEN),
     columnMismatch(row, 'logical_port', isCentral ? [] : [portId], BROKEN),
     columnMismatch(row, 'external_mac', macs, BROKEN),
+    columnMismatch(row, 'gateway_port', gatewayPort, BROKEN),
     ...restrictionMismatches(row, BROKEN),
     home && parentMismatch(row, { field: 'router', column: 'nat', expected: home, found }, MISLED),
   ];
 }
 
+function labelsOf({ floatingIp, routerId, portId, mac }: Association): Record<string, string> {
+  return {
+    [tags.floatingIp]: floatingIp.id,
+    [tags.routerName]: ovnName(routerId),
+    'neutron:fip_port_id': portId,
+    'neutron:fip_external_mac': mac,
+    'neutron:fip_network_id': floatingIp.floating_network_id,
+  };
+}
+
 function rebuiltRule(association: Association, comparison: Comparison): Edit[] | HandOver {
-  const { floatingIp, routerId, portId, mac, rule } = association;
+  const { floatingIp, routerId, rule } = association;
   const home = comparison.find.routerOf(routerId);
   const gateway = gatewayPortOf(routerId, comparison);
   if (!home || !gateway) {
@@ -103,23 +128,16 @@ function rebuiltRule(association: Association, comparison: Comparison): Edit[] |
   const identity = { [tags.floatingIp]: floatingIp.id };
   const columns = {
     ...rule,
-    ...gateway,
+    gateway_port: gateway,
     ...placementOf(association, comparison),
     options: { stateless: statelessOption(comparison) },
-    external_ids: {
-      ...identity,
-      [tags.revision]: String(floatingIp.revision_number),
-      [tags.routerName]: ovnName(routerId),
-      'neutron:fip_port_id': portId,
-      'neutron:fip_external_mac': mac,
-      'neutron:fip_network_id': floatingIp.floating_network_id,
-    },
+    external_ids: { ...labelsOf(association), [tags.revision]: String(floatingIp.revision_number) },
   };
   return insertChild({ row: home, column: 'nat' }, 'NAT', columns, { external_ids: identity });
 }
 
 /** The rule's column `gateway_port`, which each release sets in other cases. */
-function gatewayPortOf(routerId: string, { neutron, find }: Comparison): Columns | undefined {
+function gatewayPortOf(routerId: string, { neutron, find }: Comparison): string[] | undefined {
   const gateway = find.routerPortOf(neutron.routers.get(routerId)?.gw_port_id ?? '');
   if (!gateway) {
     return undefined;
@@ -128,13 +146,13 @@ function gatewayPortOf(routerId: string, { neutron, find }: Comparison): Columns
     neutron.release === '2026.1'
       ? gateway.options['reside-on-redirect-chassis'] === 'true'
       : find.distributed && gateway.ha_chassis_group.length > 0;
-  return isNamed ? { gateway_port: [gateway._uuid] } : {};
+  return isNamed ? [gateway._uuid] : [];
 }
 
 /** The columns that make a distributed floating IP leave from its port's own node. */
 function placementOf({ portId, mac, rule }: Association, comparison: Comparison): Columns {
   const { find } = comparison;
-  if (find.distributed && isBalancerMember(rule.logical_ip, comparison)) {
+  if (find.distributed && comparison.others.isBalancerMember(rule.logical_ip)) {
     return {};
   }
   const leavesFromNode = find.distributed && find.switchPort(portId)?.up[0] === true;

@@ -20,6 +20,7 @@ const WRONG_ADDRESS = connectivity('has another address in OVN');
 const WRONG_ADVERTISEMENT = connectivity('sends wrong IPv6 router advertisements');
 /** Neutron does not rewrite a router's ports when a network's MTU changes. */
 const EARLIER_MTU = tidiness("still has a network's earlier MTU");
+const IN_OTHER_TABLE = connectivity("routes by another table than its router's");
 const ON_OTHER_ROUTER = security('connects its network to another router');
 
 /** One of a router's ports. */
@@ -66,6 +67,7 @@ export function compareRouterPort(
     columnMismatch(row, 'mac', spelledAs(row.mac, port.mac_address), WRONG_ADDRESS),
     columnMismatch(row, 'networks', networks, WRONG_ADDRESS),
     columnMismatch(row, 'peer', [], ON_OTHER_ROUTER),
+    keyMismatch(row, 'options', 'route_table', undefined, IN_OTHER_TABLE),
     enabledMismatch(row, []),
     home &&
       parentMismatch(

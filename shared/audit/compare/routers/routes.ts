@@ -4,10 +4,16 @@ import type { LogicalRouter, Route } from '../../northbound/tables.ts';
 import type { Router } from '../../sql/neutron.ts';
 import { networkOf, normalised, spelledAs } from '../addresses.ts';
 import type { Comparison } from '../comparison.ts';
-import { connectivity, insertChild, security, subjectOf, unlink } from '../difference.ts';
+import {
+  connectivity,
+  insertChild,
+  type Mismatch,
+  security,
+  subjectOf,
+  unlink,
+} from '../difference.ts';
 import { columnMismatch } from '../fields.ts';
-import { tags } from '../names.ts';
-import { routeOwnerOf } from '../other-software.ts';
+import { routerPortName, tags } from '../names.ts';
 import type { Attachment } from './ports.ts';
 
 interface WantedRoute {
@@ -16,6 +22,8 @@ interface WantedRoute {
   external_ids: Record<string, string>;
   /** Whether Neutron ties the route to a BFD session, which only it can make. */
   monitored: boolean;
+  /** The ports that the route may name as its way out. Neutron names one for BFD. */
+  gateways: string[];
 }
 
 /** Compares them. */
@@ -32,45 +40,51 @@ export function compareRoutes(
   ];
   const routes = comparison.ovn.Logical_Router_Static_Route.at(row.static_routes);
   const needed = new Map(wanted.map((route) => [describeRoute(route), route]));
-  const present = new Set(routes.map(describeRoute));
-  comparison.keep(...routes.filter((route) => needed.has(describeRoute(route))));
+  const present = Map.groupBy(routes, describeRoute);
+  const surplus = new Set(routes.filter((route) => !needed.has(describeRoute(route))));
 
-  for (const [what, { monitored, ...route }] of needed) {
-    if (present.has(what)) {
-      continue;
+  for (const [what, route] of needed) {
+    // To rewrite a row that another router lists too would change that router.
+    const isDamaged = (found: Route): boolean =>
+      isDamagedForm(found, route) && comparison.find.routersListing(found).length === 1;
+    const rows = present.get(what) ?? surplus.values().filter(isDamaged).take(1).toArray();
+    for (const found of rows) {
+      surplus.delete(found);
+      comparison.check(subject, found, mismatchesOf(found, route));
     }
-    const damaged = comparison.unclaimed(routes).find((found) => isDamagedForm(found, route));
-    if (damaged) {
-      const effect = security(`sends the traffic for ${route.ip_prefix} another way`);
-      const mismatches = [
-        columnMismatch(damaged, 'nexthop', spelledAs(damaged.nexthop, route.nexthop), effect),
-        columnMismatch(damaged, 'ip_prefix', spelledAs(damaged.ip_prefix, route.ip_prefix), effect),
-        columnMismatch(
-          damaged,
-          'policy',
-          damaged.policy.filter((policy) => policy === 'dst-ip'),
-          effect,
-        ),
-        columnMismatch(damaged, 'route_table', '', effect),
-      ];
-      comparison.check(
-        subject,
-        damaged,
-        mismatches.map((found) => found && { ...found, field: `routes ${found.field}` }),
-      );
-    } else {
+    if (rows.length === 0) {
+      const { ip_prefix, nexthop, external_ids } = route;
+      const columns = { ip_prefix, nexthop, external_ids };
       const insert = insertChild(
         { row, column: 'static_routes' },
         'Logical_Router_Static_Route',
-        route,
+        columns,
       );
       const absent = { field: 'routes', what, ...connectivity(`lacks its route to ${what}`) };
-      comparison.missing(subject, absent, monitored ? { to: 'utility' } : insert);
+      comparison.missing(subject, absent, route.monitored ? { to: 'utility' } : insert);
     }
   }
-  for (const route of comparison.unclaimed(routes)) {
+  for (const route of surplus) {
     reportSurplus(router, row, route, comparison);
   }
+}
+
+/** The prefix is not among them: it is what tells that this is the route's row. */
+function mismatchesOf(row: Route, wanted: WantedRoute): (Mismatch | undefined)[] {
+  const effect = security(`sends the traffic for ${wanted.ip_prefix} another way`);
+  const outputPort = row.output_port.filter((name) => wanted.gateways.includes(name));
+  const mismatches = [
+    columnMismatch(row, 'nexthop', spelledAs(row.nexthop, wanted.nexthop), effect),
+    columnMismatch(
+      row,
+      'policy',
+      row.policy.filter((policy) => policy === 'dst-ip'),
+      effect,
+    ),
+    columnMismatch(row, 'route_table', '', effect),
+    columnMismatch(row, 'output_port', outputPort, effect),
+  ];
+  return mismatches.map((found) => found && { ...found, field: `routes ${found.field}` });
 }
 
 function ownRoutes(router: Router, { neutron }: Comparison): WantedRoute[] {
@@ -79,6 +93,7 @@ function ownRoutes(router: Router, { neutron }: Comparison): WantedRoute[] {
     nexthop,
     external_ids: { [tags.staticRoute]: 'true' },
     monitored: false,
+    gateways: [],
   }));
 }
 
@@ -103,6 +118,7 @@ function defaultRoutes(
       nexthop: gateway_ip,
       external_ids: { [tags.gateway]: 'true', [tags.subnet]: id, [tags.staticRoute]: 'true' },
       monitored: extras?.enable_default_route_bfd ?? false,
+      gateways: gateways.map(({ port }) => routerPortName(port.id)),
     };
   });
 }
@@ -131,7 +147,7 @@ function reportSurplus(
   const subject = subjectOf('router', router);
   const what = describeRoute(route);
   const fix = [unlink(row, 'static_routes', route)];
-  const owner = routeOwnerOf(route, router.id, comparison);
+  const owner = comparison.others.ownerOfRoute(route, router.id);
   if (owner) {
     comparison.bystander(route, what, owner);
   } else if (isNeutrons(route)) {

@@ -5,13 +5,22 @@ import type { LogicalRouter, Nat } from '../../northbound/tables.ts';
 import type { Router } from '../../sql/neutron.ts';
 import { familyOf, networkOf } from '../addresses.ts';
 import type { Comparison } from '../comparison.ts';
-import { connectivity, insertChild, security, subjectOf, tidiness, unlink } from '../difference.ts';
+import {
+  connectivity,
+  insertChild,
+  type Mismatch,
+  security,
+  subjectOf,
+  tidiness,
+  unlink,
+} from '../difference.ts';
 import { columnMismatch } from '../fields.ts';
-import { tags } from '../names.ts';
-import { describeNat, restrictionMismatches } from './nat.ts';
+import { hasIndirectSnat } from '../lookups.ts';
+import { ALL_SOURCES, tags } from '../names.ts';
+import { describeNat, namesOtherPort, restrictionMismatches } from './nat.ts';
 import type { Attachment } from './ports.ts';
 
-const ALL_SOURCES = '0.0.0.0/0';
+const MISDIRECTED = connectivity('translates the source of its outgoing traffic wrongly');
 
 type Snat = Pick<Nat, 'type' | 'external_ip' | 'logical_ip'>;
 
@@ -23,9 +32,7 @@ export function compareSnat(
   comparison: Comparison,
 ): void {
   const subject = subjectOf('router', router);
-  const rules = comparison.ovn.NAT.at(row.nat).filter(
-    ({ external_ids }) => !external_ids[tags.floatingIp],
-  );
+  const rules = comparison.ovn.NAT.at(row.nat).filter((rule) => !isOfFloatingIp(rule, comparison));
   const gatewayIps = ipv4Of(attachments, true).map(({ address }) => address);
   const subnets = ipv4Of(attachments, false).map(({ subnet }) => subnet.cidr);
   const rulesFor = (sources: string[]): Snat[] =>
@@ -37,26 +44,24 @@ export function compareSnat(
   // Beside the rule for all sources, those of the other form change nothing.
   const allowed = new Set([...needed, ...rulesFor(subnets)].map(describeNat));
 
-  const misdirected = connectivity('translates the source of its outgoing traffic wrongly');
-  for (const rule of rules.filter((found) => allowed.has(describeNat(found)))) {
-    comparison.check(subject, rule, restrictionMismatches(rule, misdirected));
+  const surplus = new Set(rules.filter((rule) => !allowed.has(describeNat(rule))));
+  for (const rule of rules.filter((found) => !surplus.has(found))) {
+    comparison.check(subject, rule, mismatchesOf(rule, rule, router, comparison));
   }
   const present = new Set(rules.map(describeNat));
   for (const [what, wanted] of new Map(needed.map((rule) => [describeNat(rule), rule]))) {
     if (present.has(what)) {
       continue;
     }
-    const damaged = comparison.unclaimed(rules).find((found) => isDamagedForm(found, wanted));
+    // To rewrite a row that another router lists too would change that router.
+    const damaged = surplus
+      .values()
+      .find(
+        (rule) => isDamagedForm(rule, wanted) && comparison.find.routersListing(rule).length === 1,
+      );
     if (damaged) {
-      const columns = ['external_ip', 'logical_ip'] as const;
-      const mismatches = columns.map((column) =>
-        columnMismatch(damaged, column, wanted[column], misdirected),
-      );
-      comparison.check(
-        subject,
-        damaged,
-        mismatches.map((found) => found && { ...found, field: `snat ${found.field}` }),
-      );
+      surplus.delete(damaged);
+      comparison.check(subject, damaged, mismatchesOf(damaged, wanted, router, comparison));
     } else {
       const effect = connectivity(
         `lets no traffic of ${wanted.logical_ip} out, for lack of source NAT`,
@@ -65,9 +70,33 @@ export function compareSnat(
       comparison.missing(subject, { field: 'snat', what, ...effect }, fix);
     }
   }
-  for (const rule of comparison.unclaimed(rules)) {
-    reportSurplus({ router, row, gatewayIps }, rule, comparison);
+  for (const rule of surplus) {
+    reportSurplus({ router, row, gatewayIps, indirect }, rule, comparison);
   }
+}
+
+/** A floating IP has claimed its rule by now, even one that has lost its tag. */
+function isOfFloatingIp(rule: Nat, { kept }: Comparison): boolean {
+  return (
+    Boolean(rule.external_ids[tags.floatingIp]) ||
+    (rule.type === 'dnat_and_snat' && kept.has(rule._uuid))
+  );
+}
+
+function mismatchesOf(
+  rule: Nat,
+  wanted: Snat,
+  router: Router,
+  comparison: Comparison,
+): (Mismatch | undefined)[] {
+  const gatewayPort = namesOtherPort(rule, router.id, comparison) ? [] : rule.gateway_port;
+  const mismatches = [
+    columnMismatch(rule, 'external_ip', wanted.external_ip, MISDIRECTED),
+    columnMismatch(rule, 'logical_ip', wanted.logical_ip, MISDIRECTED),
+    columnMismatch(rule, 'gateway_port', gatewayPort, MISDIRECTED),
+    ...restrictionMismatches(rule, MISDIRECTED),
+  ];
+  return mismatches.map((found) => found && { ...found, field: `snat ${found.field}` });
 }
 
 function ipv4Of(attachments: Attachment[], ofGateways: boolean): Attachment['fixedIps'] {
@@ -81,17 +110,13 @@ function ipv4Of(attachments: Attachment[], ofGateways: boolean): Attachment['fix
  * Unless the config tells, the router's own rules do, or else the other routers', or the release.
  */
 function usesIndirectSnat(rules: Nat[], subnets: string[], comparison: Comparison): boolean {
-  const formOf = (candidates: Nat[]): boolean | undefined => {
-    const snat = candidates.filter(({ type }) => type === 'snat');
-    return snat.length > 0 ? snat.some(({ logical_ip }) => logical_ip === ALL_SOURCES) : undefined;
-  };
   // A router without inner subnets is complete without any rule, if it is of the first form.
   const ofEmptyRouter = subnets.length === 0 ? false : undefined;
   return (
     comparison.options.indirectSnat ??
-    formOf(rules) ??
+    hasIndirectSnat(rules) ??
     ofEmptyRouter ??
-    formOf(comparison.ovn.NAT.all) ??
+    comparison.find.indirectSnat ??
     comparison.neutron.release !== '2026.1'
   );
 }
@@ -104,7 +129,12 @@ function isDamagedForm(found: Nat, wanted: Snat): boolean {
 
 /** A source NAT to the gateway's own address can only be Neutron's. */
 function reportSurplus(
-  { router, row, gatewayIps }: { router: Router; row: LogicalRouter; gatewayIps: string[] },
+  {
+    router,
+    row,
+    gatewayIps,
+    indirect,
+  }: { router: Router; row: LogicalRouter; gatewayIps: string[]; indirect: boolean },
   rule: Nat,
   comparison: Comparison,
 ): void {
@@ -112,8 +142,10 @@ function reportSurplus(
   const what = describeNat(rule);
   const fix = [unlink(row, 'nat', rule)];
   if (rule.type === 'snat' && gatewayIps.includes(rule.external_ip)) {
+    // Beside the rule for all sources, a further one changes nothing.
+    const outdated = indirect ? tidiness : connectivity;
     const effect = router.enable_snat
-      ? tidiness(`has source NAT for ${rule.logical_ip}, which is none of its subnets`)
+      ? outdated(`has source NAT for ${rule.logical_ip}, which is none of its subnets`)
       : security(`lets ${rule.logical_ip} out through source NAT, which Neutron has switched off`);
     comparison.orphan(subject, rule, { field: 'snat', what, ...effect }, fix);
   } else {
