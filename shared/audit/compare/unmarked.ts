@@ -26,10 +26,11 @@ function isRenamed(row: Switch | LogicalRouter): boolean {
   return !idAfter('neutron-', row.name) && hasNeutronTag(row) && !ownerOf(row);
 }
 
-/** The value of a tag, if all rows that have it agree. */
+/** The value of a tag that most of these rows agree on. A port may have strayed in among them. */
 function commonTag(rows: OvnRow[], tag: string): string | undefined {
-  const values = new Set(rows.flatMap(({ external_ids }) => external_ids[tag] ?? []));
-  return values.size === 1 ? [...values][0] : undefined;
+  const values = rows.flatMap(({ external_ids }) => external_ids[tag] ?? []);
+  const votes = Map.groupBy(values, (value) => value);
+  return votes.values().find((same) => same.length > values.length / 2)?.[0];
 }
 
 /** The security group that a port group's tag names, if its own name tells of none. */
