@@ -1,7 +1,8 @@
 #!/usr/local/bin/node
-// Servers answer until SIGTERM. Expand and contract run until the test asks for /finish; other migrations just succeed.
+// Servers answer until SIGTERM. Expand and contract run until the test asks for /finish. Other
+// migrations just succeed, and so does the schema guard before each, which is a Python script.
 const held = process.argv.includes('--expand') || process.argv.includes('--contract');
-if (process.argv[1].endsWith('neutron-db-manage') && !held) {
+if (/(neutron-db-manage|python3)$/.test(process.argv[1]) && !held) {
   process.exit(0);
 }
 
