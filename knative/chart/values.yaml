@@ -13,8 +13,9 @@ image:
   pullSecrets: []
 
 knative:
-  # Off runs each function as a Deployment of one pod, and needs no Knative.
-  enabled: true
+  # `false` runs each function as a Deployment of one pod. `auto` does so if the cluster has no
+  # Knative Serving at the first install.
+  enabled: auto
   # Where Knative's activator and autoscaler run. Only they may reach the functions.
   namespaces: [knative-serving]
 

@@ -24,7 +24,8 @@ export function installationFrom(values: Values, namespace: string): Installatio
     pullPolicy: pullPolicy || undefined,
     pullSecrets,
     watched: [...new Set(values.watch)],
-    knative: values.knative.enabled,
+    // With no cluster to ask, `auto` means Knative.
+    knative: values.knative.enabled !== false,
     knativeNamespaces: values.knative.namespaces,
     requireToken: values.requireToken,
     settings: Object.fromEntries(settings),

@@ -41,7 +41,12 @@ const image = z.strictObject({
 });
 
 const knative = z.strictObject({
-  enabled: flag(true, 'Off runs each function as a Deployment of one pod, and needs no Knative.'),
+  enabled: z
+    .union([z.boolean(), z.literal('auto')])
+    .default('auto')
+    .describe(
+      '`false` runs each function as a Deployment of one pod. `auto` does so if the cluster has no Knative Serving at the first install.',
+    ),
   namespaces: namespaces
     .min(1)
     .default(defaultInstallation.knativeNamespaces)

@@ -69,8 +69,9 @@ const specFields = async () =>
   );
 
 test('on a cluster that lacks what the values need, it says what to do and installs nothing', async () => {
-  await expect(run(['install', 'neutron', CHART, '--create-namespace'])).rejects.toThrow(
-    'this cluster has no Knative Serving: install it, or add --set knative.enabled=false',
+  const values = { knative: { enabled: true } };
+  await expect(run(['install', 'neutron', CHART, '--create-namespace'], values)).rejects.toThrow(
+    'this cluster has no Knative Serving: install it, or set knative.enabled to false or auto',
   );
   await expect(
     run(['install', 'neutron', CHART], {
@@ -81,8 +82,22 @@ test('on a cluster that lacks what the values need, it says what to do and insta
   expect(await cluster.kube.get(CRD)).toBeUndefined();
 });
 
-test('it installs with no values, and its notes say how to build the image', async () => {
+test('with no values and no Knative it installs Deployments, and keeps them when Knative comes', async () => {
+  const deployments = [...FUNCTIONS, 'neutron-bridge'].toSorted();
+  const notes = await run(['install', 'neutron', CHART, '--create-namespace']);
+  expect(notes).toContain('The functions run as plain Deployments');
+  expect(await names('deployments')).toEqual(deployments);
+
   await serve('serving.knative.dev', 'Service');
+  await run(['upgrade', 'neutron', CHART]);
+  expect(await names('deployments')).toEqual(deployments);
+  expect(await names('services.serving.knative.dev')).toEqual([]);
+
+  await run(['uninstall', 'neutron']);
+  await waitFor('the Deployments to go', async () => (await names('deployments')).length === 0);
+});
+
+test('it installs with no values, and its notes say how to build the image', async () => {
   const notes = await run(['install', 'neutron', CHART, '--create-namespace']);
   expect(notes).toContain('make image REGISTRY=');
   expect(await names('services.serving.knative.dev')).toEqual(FUNCTIONS);
@@ -126,7 +141,7 @@ test('the API server takes the objects of every value, and an upgrade removes wh
   expect(await names('roles', 'openstack')).toContain('neutron-system:neutron-plan');
   // These values say `crds: false` and `namespaces: false`, which deletes neither.
   await expectUntouched();
-  await run(['upgrade', 'neutron', CHART, '--reset-values']);
+  await run(['upgrade', 'neutron', CHART, '--reset-values'], { knative: { enabled: true } });
   expect(await names('services.serving.knative.dev')).toEqual(FUNCTIONS);
 });
 

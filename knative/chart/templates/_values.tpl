@@ -34,6 +34,7 @@ Works out what the generated templates need from the values, as knative/source/f
 {{- $_ = set $all "probeByProxy" (eq (dig "HEALTH_PROBE" "" $settings) "proxy") }}
 
 {{- $_ = set $all "pullSecrets" ($values.image.pullSecrets | default list | uniq) }}
+{{- $_ = set $all "knative" (include "neutron.usesKnative" (list . $components)) }}
 {{- $_ = set $all "knativeNamespaces" (uniq $values.knative.namespaces) }}
 
 {{- if and $values.podDisruptionBudget.enabled (gt (int $values.replicas) 1) }}
@@ -110,6 +111,21 @@ so a namespace that another operator or release has made is left alone.
 {{- end }}
 {{- end }}
 
+{{/*
+Not empty if the functions are Knative Services. Takes the root and the components. With `auto`, a release that runs
+Deployments keeps them when Knative is installed later. Helm knows single kinds only when it has asked a cluster.
+*/}}
+{{- define "neutron.usesKnative" -}}
+{{- $root := index . 0 }}
+{{- $wanted := toString $root.Values.knative.enabled }}
+{{- $served := $root.Capabilities.APIVersions }}
+{{- if and (eq $wanted "auto") ($served.Has "apps/v1/Deployment") }}
+  {{- $function := without (index . 1) "bridge" | first | default "gate" }}
+  {{- $deployment := lookup "apps/v1" "Deployment" $root.Release.Namespace (print "neutron-" $function) }}
+  {{- if and ($served.Has "serving.knative.dev/v1") (not $deployment) }}true{{ end }}
+{{- else if ne $wanted "false" }}true{{ end }}
+{{- end }}
+
 {{/* Refuses what values.schema.json cannot, or could only with an obscure message. */}}
 {{- define "neutron.check" -}}
 {{- $values := .Values }}
@@ -123,8 +139,8 @@ so a namespace that another operator or release has made is left alone.
 {{- /* Helm knows single kinds only when it has asked a cluster. */}}
 {{- $served := .Capabilities.APIVersions }}
 {{- if and ($served.Has "apps/v1/Deployment") (not $values.targetRole) }}
-  {{- if and $values.knative.enabled (not ($served.Has "serving.knative.dev/v1")) }}
-    {{- fail "this cluster has no Knative Serving: install it, or add --set knative.enabled=false" }}
+  {{- if and (eq (toString $values.knative.enabled) "true") (not ($served.Has "serving.knative.dev/v1")) }}
+    {{- fail "this cluster has no Knative Serving: install it, or set knative.enabled to false or auto" }}
   {{- end }}
   {{- if and $values.monitoring.enabled (not ($served.Has "monitoring.coreos.com/v1")) }}
     {{- fail "monitoring.enabled needs the Prometheus Operator's CRDs, which this cluster lacks" }}

@@ -496,7 +496,7 @@ spec:
           port: {{ . | toJson }}
 {{- end }}
 {{- end }}
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
 {{- if $.Values.networkPolicy.dns.enabled }}
     - to:
         - namespaceSelector:

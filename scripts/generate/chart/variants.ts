@@ -51,7 +51,7 @@ interface Switch {
 }
 
 const switches = {
-  knative: { condition: '$.Values.knative.enabled', changes: () => ({ knative: true }) },
+  knative: { condition: '$all.knative', changes: () => ({ knative: true }) },
   token: { condition: '$.Values.requireToken', changes: () => ({ requireToken: true }) },
   watch: {
     condition: '$all.watch',

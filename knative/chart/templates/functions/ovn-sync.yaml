@@ -283,7 +283,7 @@ spec:
   policyTypes:
     - Ingress
   ingress:
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
     -
 {{- if $all.knativeNamespaces }}
       from:
@@ -353,7 +353,7 @@ spec:
 {{- end }}
 {{- end }}
 ---
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
 apiVersion: serving.knative.dev/v1
 kind: Service
 metadata:

@@ -313,7 +313,7 @@ spec:
   policyTypes:
     - Ingress
   ingress:
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
     -
 {{- if $all.knativeNamespaces }}
       from:
@@ -383,7 +383,7 @@ spec:
 {{- end }}
 {{- end }}
 ---
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
 apiVersion: serving.knative.dev/v1
 kind: Service
 metadata:

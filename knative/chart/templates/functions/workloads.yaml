@@ -321,7 +321,7 @@ spec:
   policyTypes:
     - Ingress
   ingress:
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
     -
 {{- if $all.knativeNamespaces }}
       from:
@@ -391,7 +391,7 @@ spec:
 {{- end }}
 {{- end }}
 ---
-{{- if $.Values.knative.enabled }}
+{{- if $all.knative }}
 apiVersion: serving.knative.dev/v1
 kind: Service
 metadata:
