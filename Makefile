@@ -31,7 +31,7 @@ SLOW_TESTS += cli-upgrade upgrade-policy upgrade-policy-failures
 SLOW_TESTS += examples tutorial
 SLOW_TESTS += check function-down
 SLOW_TESTS += borrowed-rights caller-token function-writes
-SLOW_TESTS += ovn-audit ovn-audit-program ovn-targeted-repair
+SLOW_TESTS += cli-overview ovn-audit ovn-audit-program ovn-targeted-repair
 SLOW_TESTS += chart chart-release version
 
 .DEFAULT_GOAL := help

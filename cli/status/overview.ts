@@ -1,6 +1,9 @@
 // `status` without a name: one line for each Neutron and agent.
 import type { AppKind } from '#shared/api/names.ts';
+import { messageOf } from '#shared/kube/errors.ts';
+import type { KubeObject } from '#shared/kube/object.ts';
 import { type Cluster, withCluster } from '../cluster.ts';
+import { ERROR_EXIT } from '../exit-codes.ts';
 import { age, type Screen, screenOf, table } from '../terminal/layout.ts';
 import { print, serialise } from '../terminal/output.ts';
 import { clean } from '../terminal/text.ts';
@@ -44,11 +47,24 @@ async function summariesOf(
   for (const each of new Set(items.map(({ metadata }) => metadata.namespace ?? ''))) {
     views.set(each, await viewOperator(each));
   }
-  return items.map((object) => {
+  const summaryOf = (object: KubeObject): Summary => {
     const flags = { ...cluster.flags, namespace: object.metadata.namespace };
     const lastRepair = kind === 'Neutron' ? lastRepairOf(object, repairs) : undefined;
     const operator = views.get(object.metadata.namespace);
     return summarise({ ...subjectOf(kind, object, flags), lastRepair, operator });
+  };
+  return items.flatMap((object) => {
+    try {
+      return [summaryOf(object)];
+    } catch (error) {
+      // One resource that cannot be read must not hide the others.
+      print(
+        [clean(`error: in namespace ${object.metadata.namespace}: ${messageOf(error)}`)],
+        process.stderr,
+      );
+      process.exitCode = ERROR_EXIT;
+      return [];
+    }
   });
 }
 
@@ -60,8 +76,13 @@ export function renderOverview(summaries: Summary[], screen: Screen): string[] {
   return table([header, ...rows]).map((line) => line.slice(2));
 }
 
+/** An audit sees more than the sync utility, so its verdict comes first. */
+function verdictOf({ audit, drift }: Summary): string | undefined {
+  return (audit ?? drift)?.verdict;
+}
+
 function rowOf(summary: Summary, screen: Screen): string[] {
-  const { kind, namespace, name, release, upgrade, drift, conditions, next } = summary;
+  const { kind, namespace, name, release, upgrade, conditions, next } = summary;
   const text = (value: string | undefined): string => clean(value ?? '-');
   const down = summary.functions?.find(({ stillServes }) => !stillServes);
   const ready = conditions.find(({ type }) => type === 'Ready');
@@ -71,7 +92,7 @@ function rowOf(summary: Summary, screen: Screen): string[] {
     stateOf(summary, screen),
     text(kind === 'Neutron' ? release.installed : release.requested),
     text(upgrade?.phase),
-    text(drift?.verdict),
+    text(verdictOf(summary)),
     ready ? age(ready.lastTransitionTime, screen.now) : '-',
     // What calls for action without blocking, such as drift, is shown if nothing blocks.
     text(down ? `FunctionUnavailable (${down.name})` : (summary.blockingReason ?? next[0]?.reason)),
