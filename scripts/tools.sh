@@ -65,7 +65,7 @@ describe() {
       ;;
     ovsdb-server)
       version=3.1 oldest=2.17.0 too_new=5.0.0 package='' url=''
-      debs=openvswitch-common companions=ovsdb-tool
+      debs=openvswitch-common companions='ovsdb-tool ovsdb-client'
       ;;
     *)
       say "unknown tool '$tool'; the head of $0 lists them"

@@ -4,6 +4,7 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { scratchFolder } from '../cluster/programs.ts';
+import { audit } from './audit/index.ts';
 import { coldStart } from './cold-start.ts';
 import { type Report, TABLE_HEAD, tableRow } from './figures.ts';
 import { reaction } from './reaction.ts';
@@ -11,9 +12,9 @@ import { requests } from './requests.ts';
 import { scale } from './scale.ts';
 import { freshCluster } from './stage.ts';
 
-const PARTS = ['cold-start', 'reaction', 'requests', 'scale'] as const;
+const PARTS = ['cold-start', 'reaction', 'requests', 'scale', 'audit'] as const;
 
-type Count = 'starts' | 'jobs' | 'scripts' | 'size' | 'unrelated' | 'restSeconds';
+type Count = 'starts' | 'jobs' | 'scripts' | 'size' | 'unrelated' | 'restSeconds' | 'ports';
 type Options = Record<Count, number> & { only: (typeof PARTS)[number][]; dist: string };
 
 const multipleOf = (unit: number) => (text: string) => {
@@ -39,6 +40,7 @@ const program = new Command('node test/bench/main.ts')
   )
   .option('--unrelated <count>', 'Secrets, ConfigMaps and Jobs of others', multipleOf(1), 20_000)
   .option('--rest-seconds <count>', 'how long the large fleet rests, at least', multipleOf(1), 600)
+  .option('--ports <count>', 'ports in the largest audited cloud', multipleOf(50), 100_000)
   .option('--dist <folder>', 'where the bundles are', join(import.meta.dirname, '../../dist'));
 const options = program.parse().opts<Options>();
 if (process.platform !== 'linux') {
@@ -54,7 +56,7 @@ const report: Report = (figure) => {
 
 async function oneNeutron(bundles: string): Promise<void> {
   const { only } = options;
-  if (only.every((part) => part === 'scale')) {
+  if (only.every((part) => part === 'scale' || part === 'audit')) {
     return;
   }
   await using stack = new AsyncDisposableStack();
@@ -81,6 +83,9 @@ try {
     await scale({ ...options, dist }, report, () => oneNeutron(dist));
   } else {
     await oneNeutron(dist);
+  }
+  if (options.only.includes('audit')) {
+    await audit(dist, options.ports, report);
   }
 } finally {
   await scratch.remove();
