@@ -13,7 +13,7 @@ BUILD ?= docker build
 PUBLISH ?= $(if $(filter dev.local,$(REGISTRY)),kind load docker-image,docker push)
 FLAGS ?=
 
-# For test-e2e. docs/end-to-end.md lists the parts.
+# For test-e2e and bench. docs/end-to-end.md and docs/performance.md list the parts.
 PART ?=
 
 COMPONENTS = $(or $(FUNCTION),bridge $(patsubst functions/%/,%,$(dir $(wildcard functions/*/definition.ts))))
@@ -43,6 +43,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: build cluster-tools ## Install, upgrade and delete a Neutron on an embedded cluster
+	@scripts/tools.sh mariadbd ovsdb-server || echo 'The demo will leave out the audit.'
 	@$(BIN)/node test/demo/demo.ts
 
 dev: build cluster-tools ## Leave that cluster running, with an example applied
@@ -81,8 +82,8 @@ test-knative: node_modules/.installed kubectl ## Deploy to the cluster of KUBECO
 test-e2e: build ## Run real Neutron and OVN on a real node, or only PART=packets; needs Linux and root
 	@$(BIN)/node test/e2e/main.ts $(addprefix --part=,$(PART))
 
-bench: build cluster-tools ## Measure cold start, reaction and scale, each beside its baseline
-	@$(BIN)/node test/bench/main.ts
+bench: build cluster-tools database-servers ## Measure cold start, reaction, scale and the audit, or only PART=audit
+	@$(BIN)/node test/bench/main.ts $(addprefix --only ,$(PART))
 
 install: kubectl ## Apply the CRDs and admission policies to the cluster of KUBECONFIG
 	$(BIN)/kubectl apply --server-side -k knative/crds

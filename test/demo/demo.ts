@@ -2,9 +2,10 @@ import { deepStrictEqual, strictEqual } from 'node:assert';
 import { relative } from 'node:path';
 import { MANAGED_SELECTOR } from '#shared/api/names.ts';
 import { PAUSED_EXIT } from '../../cli/exit-codes.ts';
-import { fail, scheduledRun, waitFor } from '../cluster/index.ts';
+import { type Cluster, fail, scheduledRun, waitFor } from '../cluster/index.ts';
 import { capturedLog } from '../fixtures/ovn-sync-logs/logs.ts';
 import { release } from '../harness/manifest.ts';
+import { auditAndRepair } from './audit.ts';
 import { Narrator } from './narrator.ts';
 import { EXAMPLE, NAMESPACE, onStage } from './stage.ts';
 import { driftedCloud } from './sync-logs.ts';
@@ -30,6 +31,21 @@ const EXPECTED_EVENTS = [
 
 const persistentVolumeClaim = { resources: { requests: { storage: '1Gi' } } };
 const backup = { mariadb: { storage: { persistentVolumeClaim } } };
+
+async function childrenGone(cluster: Cluster): Promise<void> {
+  const children = [
+    'deployments',
+    'services',
+    'cronjobs',
+    'configmaps',
+    'databases',
+    'users',
+    'grants',
+  ].join();
+  const left = (): Promise<string> =>
+    cluster.kubectl('get', children, '-n', NAMESPACE, '-l', MANAGED_SELECTOR, '-o', 'name');
+  await waitFor('its children to go', async () => (strictEqual(await left(), ''), true));
+}
 
 await onStage(async ({ cluster, node }) => {
   await using show = new Narrator(cluster);
@@ -93,18 +109,10 @@ await onStage(async ({ cluster, node }) => {
   await show.event('DatabaseFinalized');
   // A repair and its reports outlive the Neutron, as the audit trail.
   await show.kubectl('delete', 'ovnrepairs', '--all', '--timeout=60s');
-  const children = [
-    'deployments',
-    'services',
-    'cronjobs',
-    'configmaps',
-    'databases',
-    'users',
-    'grants',
-  ].join();
-  const left = (): Promise<string> =>
-    cluster.kubectl('get', children, '-n', NAMESPACE, '-l', MANAGED_SELECTOR, '-o', 'name');
-  await waitFor('its children to go', async () => (strictEqual(await left(), ''), true));
+  await childrenGone(cluster);
+
+  show.heading('9. Audit a real cloud field by field, and mend one finding. This needs no cluster');
+  await auditAndRepair(show);
 
   deepStrictEqual(show.reasons, EXPECTED_EVENTS);
   show.heading(

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
@@ -10,6 +11,26 @@ import { DIST } from './processes.ts';
 import { NAMESPACE } from './stage.ts';
 
 const event = z.object({ type: z.string(), reason: z.string(), message: z.string() });
+
+async function runPlugin(
+  exitCode: number,
+  args: string[],
+  options: { cwd?: string; env: NodeJS.ProcessEnv },
+  file?: string,
+): Promise<void> {
+  const child = spawn(process.execPath, [join(DIST, 'kubectl-neutron.cjs'), ...args], {
+    ...options,
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: 90_000,
+  });
+  for (const input of file ? [child.stderr] : [child.stdout, child.stderr]) {
+    createInterface({ input }).on('line', (line) => console.log(`  ${line}`));
+  }
+  await Promise.all([once(child, 'close'), file && writeFile(file, child.stdout)]);
+  if (child.exitCode !== exitCode) {
+    throw new Error(`it ended with ${child.exitCode ?? child.signalCode}, not ${exitCode}`);
+  }
+}
 
 /**
  * Runs the demo's commands where the viewer can see them, and shows the Neutron's Kubernetes events
@@ -57,20 +78,14 @@ export class Narrator implements AsyncDisposable {
   /** Runs `kubectl neutron`, which has to end with this exit code. */
   async plugin(exitCode: number, ...args: string[]): Promise<void> {
     this.#echo(['neutron', ...args]);
-    const command = [join(DIST, 'kubectl-neutron.cjs'), ...args, '-n', NAMESPACE];
     const env = { ...process.env, KUBECONFIG: this.#cluster.kubeconfig };
-    const child = spawn(process.execPath, command, {
-      env,
-      stdio: ['ignore', 'pipe', 'pipe'],
-      timeout: 90_000,
-    });
-    for (const input of [child.stdout, child.stderr]) {
-      createInterface({ input }).on('line', (line) => console.log(`  ${line}`));
-    }
-    await once(child, 'close');
-    if (child.exitCode !== exitCode) {
-      throw new Error(`it ended with ${child.exitCode ?? child.signalCode}, not ${exitCode}`);
-    }
+    await runPlugin(exitCode, [...args, '-n', NAMESPACE], { env });
+  }
+
+  /** The same in a folder, and with no cluster. The output goes into `file` there, if given. */
+  async pluginIn(folder: string, exitCode: number, args: string[], file?: string): Promise<void> {
+    this.#echo(['neutron', ...args], file ? ` > ${file}` : '');
+    await runPlugin(exitCode, args, { cwd: folder, env: {} }, file && join(folder, file));
   }
 
   /** Waits until an event with this reason has been shown. */
@@ -83,8 +98,8 @@ export class Narrator implements AsyncDisposable {
     await this.#watching;
   }
 
-  #echo(args: string[]): void {
+  #echo(args: string[], ending = ''): void {
     const words = args.map((word) => (/^[\w./=-]+$/.test(word) ? word : `'${word}'`));
-    console.log(styleText('cyan', `  $ kubectl ${words.join(' ')}`));
+    console.log(styleText('cyan', `  $ kubectl ${words.join(' ')}${ending}`));
   }
 }
