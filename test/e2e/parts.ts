@@ -3,11 +3,14 @@
 import { abort } from './steps/abort.ts';
 import { agent } from './steps/agent.ts';
 import { apiCheck } from './steps/api-check.ts';
+import { allowAll } from './steps/audit-acl.ts';
+import { rebuild } from './steps/audit-rebuild.ts';
+import { busy, noRules, upgraded, varied } from './steps/audit.ts';
 import { causes } from './steps/causes.ts';
 import { logLevels, plugins, policy, secretOptions } from './steps/config.ts';
 import { encryptingModes, foreignPassword, verifyingModes } from './steps/database-tls.ts';
 import { deletion } from './steps/deletion.ts';
-import { deploy } from './steps/deploy.ts';
+import { deploy, deployWithOptions } from './steps/deploy.ts';
 import { drift } from './steps/drift.ts';
 import { galera, rpc } from './steps/galera.ts';
 import { gateway, ipv6, keystoneTls } from './steps/gateway.ts';
@@ -23,6 +26,7 @@ import { upgrade } from './steps/upgrade.ts';
 /** Every step, by the name that the command line takes. */
 export const steps = {
   deploy,
+  'deploy-with-options': deployWithOptions,
   install,
   causes,
   'api-check': apiCheck,
@@ -53,8 +57,16 @@ export const steps = {
   'keystone-tls': keystoneTls,
   'way-back': wayBack,
   rollback,
+  busy,
+  'allow-all': allowAll,
+  rebuild,
+  varied,
+  'no-rules': noRules,
+  upgraded,
 };
 export type StepName = keyof typeof steps;
+
+const audits: StepName[] = ['busy', 'allow-all', 'rebuild', 'varied', 'no-rules'];
 
 /** The steps of each part, in order. Those in an inner list run at the same time. */
 export const parts = {
@@ -90,5 +102,6 @@ export const parts = {
   ],
   // A rollback leaves the schema expanded, so a dump from after it would not be of the old release.
   'upgrade-policy': ['deploy', 'way-back', 'rollback'],
+  audit: ['deploy-with-options', ...audits, 'upgraded', ...audits],
 } satisfies Record<string, (StepName | StepName[])[]>;
 export type PartName = keyof typeof parts;

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, rmSync } from 'node:fs';
+import { globSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { functionNames } from '../../../functions/index.ts';
 import { run } from '../host/command.ts';
 import { configFolder } from '../host/folders.ts';
 import { buildArchive } from '../images/buildah.ts';
@@ -13,20 +12,23 @@ import { note, OPERATOR_NAMESPACE } from '../user/cluster.ts';
 const root = join(import.meta.dirname, '../../..');
 
 /**
- * Builds one image from the project's Dockerfile. Its tag follows its bundle, so only what has
- * changed rolls.
+ * Builds an image from the project's Dockerfile: that of one function, or else the one that holds
+ * every component. Its tag follows the bundles, so nothing rolls unless they have changed.
  */
-async function provideImage(component: string): Promise<string> {
-  const bundle = component === 'bridge' ? component : `functions/${component}`;
-  const digest = createHash('sha256').update(readFileSync(join(root, 'dist', `${bundle}.cjs`)));
-  const image = `dev.local/neutron-${component}:${digest.digest('hex').slice(0, 12)}`;
+async function provideImage(only?: string): Promise<string> {
+  const digest = createHash('sha256');
+  for (const file of globSync(join(root, 'dist/**/*.cjs')).toSorted()) {
+    digest.update(readFileSync(file));
+  }
+  const image = `dev.local/neutron-${only ?? 'functions'}:${digest.digest('hex').slice(0, 12)}`;
   if ((await run('ctr', ['--namespace=k8s.io', 'images', 'list', '--quiet'])).includes(image)) {
     return image;
   }
   const archive = join(configFolder, 'operator.tar');
+  const bundle = only ? [`--build-arg=BUNDLE=functions/${only}`] : [];
   await buildArchive(
     image,
-    [`--build-arg=BASE_IMAGE=${images.node.image}`, `--build-arg=BUNDLE=${bundle}`, root],
+    [`--build-arg=BASE_IMAGE=${images.node.image}`, ...bundle, root],
     archive,
   );
   await importImage(archive);
@@ -48,12 +50,18 @@ export async function manifests(...flags: string[]): Promise<string> {
   ]);
 }
 
-/** Runs our images under their shipped accounts, with recording on. */
-export async function deploy(): Promise<void> {
-  const flags = ['--set=RECORD=true'];
-  for (const component of ['bridge', ...functionNames]) {
-    flags.push(`--image=${component}=${await provideImage(component)}`);
-  }
+/** Runs our image under the shipped accounts, with recording on. */
+export function deploy(): Promise<void> {
+  return install();
+}
+
+/** The same, but `ovn-audit` has an image of its own, and the functions demand a token. */
+export async function deployWithOptions(): Promise<void> {
+  await install(`--image=ovn-audit=${await provideImage('ovn-audit')}`, '--require-token');
+}
+
+async function install(...options: string[]): Promise<void> {
+  const flags = ['--set=RECORD=true', `--image=${await provideImage()}`, ...options];
   await kubectl(
     ['apply', '--server-side', '--force-conflicts', '--filename=-'],
     await manifests(...flags),

@@ -29,6 +29,11 @@ export async function addNetwork(
   return { id, subnets };
 }
 
+/** Neutron picks addresses at random, so those that we name must lie outside the pool. */
+function pool(start: string, end: string): object {
+  return { allocation_pools: [{ start, end }] };
+}
+
 function ipv6(cidr: string, mode: string): Subnet {
   return { cidr, ipv6_address_mode: mode, ipv6_ra_mode: mode };
 }
@@ -74,10 +79,7 @@ async function changeSubnets(api: NeutronApi): Promise<void> {
         host_routes: [{ destination: '10.98.0.0/16', nexthop: '10.27.0.8' }],
       },
     ],
-    [
-      { allocation_pools: [{ start: '10.27.0.10', end: '10.27.0.99' }] },
-      { gateway_ip: '10.27.0.254' },
-    ],
+    [pool('10.27.0.10', '10.27.0.99'), { gateway_ip: '10.27.0.254' }],
   ];
   for (const [before, after] of changes) {
     const { id, subnets } = await addNetwork(
@@ -108,17 +110,21 @@ export async function addNetworks(api: NeutronApi, physicalNetwork: string): Pro
       { name: 'dual' },
       {
         cidr: '10.1.0.0/24',
-        allocation_pools: [{ start: '10.1.0.2', end: '10.1.0.199' }],
+        ...pool('10.1.0.2', '10.1.0.199'),
         dns_nameservers: ['192.0.2.54', '192.0.2.53'],
         host_routes: [{ destination: '10.99.0.0/16', nexthop: '10.1.0.9' }],
       },
-      { ...ipv6('2001:db8:1::/64', 'dhcpv6-stateful'), dns_nameservers: ['2001:db8::53'] },
-      { cidr: '10.1.1.0/24' },
+      {
+        ...ipv6('2001:db8:1::/64', 'dhcpv6-stateful'),
+        ...pool('2001:db8:1::1000', '2001:db8:1::ffff'),
+        dns_nameservers: ['2001:db8::53'],
+      },
+      { cidr: '10.1.1.0/24', ...pool('10.1.1.2', '10.1.1.199') },
     ),
     slaac: await addNetwork(
       api,
       { name: 'slaac', mtu: 1400 },
-      { cidr: '10.2.0.0/24' },
+      { cidr: '10.2.0.0/24', ...pool('10.2.0.2', '10.2.0.199') },
       ipv6('2001:db8:2::/64', 'slaac'),
     ),
     stateless: await addNetwork(
