@@ -30,7 +30,7 @@ const leftExpanded: on.Aspect = {
 
 const definition = define({
   name: 'gate',
-  purpose: 'Judges the requested release and image.',
+  purpose: 'Decides whether the requested release and image are a valid next step.',
   objects: [],
   handlers: [
     {

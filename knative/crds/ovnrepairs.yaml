@@ -133,10 +133,10 @@ spec:
                   type: integer
                   format: int64
                 blockingReason:
-                  description: The reason of the condition that does most to keep Ready False.
+                  description: The main reason why Ready is False.
                   type: string
                 specDigest:
-                  description: Identifies the spec that was last acted on. Under spec.suspend, another one waits.
+                  description: A digest of the spec that the operator last acted on. If the spec differs under spec.suspend, an edit is waiting.
                   type: string
                 conditions:
                   description: The state of each concern.
@@ -201,7 +201,7 @@ spec:
                     type: integer
                     format: int64
                 contracts:
-                  description: By function, the contract version of what it has handed to the others.
+                  description: For each function, the version of the status fields that it writes for other functions.
                   type: object
                   additionalProperties:
                     type: object
@@ -215,7 +215,7 @@ spec:
                         type: string
                     x-kubernetes-preserve-unknown-fields: true
                 outdatedFunctions:
-                  description: The functions whose hand-off an older version has written.
+                  description: The functions that have worked on this resource in an older version, and need an upgrade.
                   type: array
                   items:
                     type: string

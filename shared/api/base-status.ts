@@ -28,14 +28,13 @@ export const baseStatus = z.object({
     .int()
     .optional()
     .describe('The generation at the last status write, or -1 before the first.'),
-  blockingReason: z
-    .string()
-    .optional()
-    .describe('The reason of the condition that does most to keep Ready False.'),
+  blockingReason: z.string().optional().describe('The main reason why Ready is False.'),
   specDigest: z
     .string()
     .optional()
-    .describe('Identifies the spec that was last acted on. Under spec.suspend, another one waits.'),
+    .describe(
+      'A digest of the spec that the operator last acted on. If the spec differs under spec.suspend, an edit is waiting.',
+    ),
   conditions: z.array(condition).optional().describe('The state of each concern.'),
   pendingEvents: z
     .array(pendingEvent)
@@ -48,11 +47,15 @@ export const baseStatus = z.object({
   contracts: z
     .record(z.string(), contractStamp)
     .optional()
-    .describe('By function, the contract version of what it has handed to the others.'),
+    .describe(
+      'For each function, the version of the status fields that it writes for other functions.',
+    ),
   outdatedFunctions: z
     .array(z.string())
     .optional()
-    .describe('The functions whose hand-off an older version has written.'),
+    .describe(
+      'The functions that have worked on this resource in an older version, and need an upgrade.',
+    ),
 });
 
 export type BaseStatus = z.output<typeof baseStatus>;

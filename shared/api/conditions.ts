@@ -27,22 +27,22 @@ export type Condition = z.output<typeof condition>;
 export const commonReasons = {
   InvalidSpec: ['False', 'The stored spec cannot be used. The message names the field.', 'stalls'],
   TargetClusterUnavailable: ['False', 'A target cluster is not registered, or does not answer.'],
-  ReadError: ['False', 'The API server refused a read.', 'failed read'],
+  ReadError: ['False', 'The API server rejected a read.', 'failed read'],
   ApplyError: [
     'False',
-    'The API server refused a child, or an object that is not ours has its name.',
+    'The API server rejected an object of the operator, or another object already has its name.',
   ],
   FunctionOutdated: [
     'False',
-    'The work is held, because a function that it depends on is of an older version. The message names it.',
+    'This step waits, because it depends on a function of an older version. The message names that function.',
   ],
 } as const satisfies Reasons;
 
 /** Every condition type with its own reasons. */
 export const conditionReasons = {
   Ready: {
-    AllReady: ['True', 'Every aggregated condition is True for the current generation.'],
-    NotAllReady: ['False', 'The message lists those that are not.'],
+    AllReady: ['True', 'Every condition that `Ready` needs is True for the current generation.'],
+    NotAllReady: ['False', 'One of them is not. The message lists those.'],
   },
   ...configReasons,
   ...databaseReasons,

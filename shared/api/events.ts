@@ -45,7 +45,10 @@ export const eventReasons = {
   ],
   UpgradeComplete: ['Normal', 'The contract Job succeeded.'],
   UpgradeAborted: ['Normal', '`spec.openStackRelease` went back to the installed release.'],
-  UpgradePaused: ['Normal', 'An upgrade rests before a step. The message has the promotion.'],
+  UpgradePaused: [
+    'Normal',
+    'An upgrade is paused before a step. The message says how to promote it.',
+  ],
   UpgradePromoted: ['Normal', 'An upgrade goes on past a step of `pauseBefore`.'],
   BackupStarted: ['Normal', 'A backup before expand is due.'],
   BackupComplete: ['Normal', 'That backup succeeded.'],
@@ -71,7 +74,7 @@ export const eventReasons = {
   ExpandFailed: ['Warning', 'The expand Job failed.'],
   MigrateFailed: ['Warning', 'The migrate Job failed.'],
   ContractFailed: ['Warning', 'The contract Job failed.'],
-  OVNDBSyncJobFailed: ['Warning', 'A scheduled sync run failed.'],
+  OVNDBSyncJobFailed: ['Warning', 'A scheduled run of the sync utility failed.'],
   OVNDBSyncMetricEmissionDeferred: [
     'Warning',
     'A scheduled sync run could not be counted yet. Best effort.',
@@ -80,14 +83,14 @@ export const eventReasons = {
   OVNDriftResolved: ['Normal', 'A comparison found none, after one that did.'],
   OVNAuditDriftDetected: [
     'Warning',
-    'An audit has security or connectivity findings, and another report than the one before.',
+    'An audit has security or connectivity findings, and they differ from those of the audit before.',
   ],
   OVNAuditDriftResolved: ['Normal', 'An audit has no such finding, after one that had.'],
   OVNAuditInconclusive: [
     'Warning',
     'An audit proved nothing, and the one before it was conclusive.',
   ],
-  OVNRepairStarted: ['Normal', 'An OVNRepair got its turn.'],
+  OVNRepairStarted: ['Normal', 'An OVNRepair has stopped waiting, and begins.'],
   OVNRepairSucceeded: ['Normal', 'An OVNRepair did all that it was asked to.'],
   OVNRepairRefused: ['Warning', 'An OVNRepair ended before it changed anything.'],
   OVNRepairFailed: [
@@ -98,15 +101,21 @@ export const eventReasons = {
   CredentialsRotated: ['Normal', 'The last API or worker pod with an earlier credential is gone.'],
   ReconciliationSuspended: ['Normal', '`spec.suspend` was set.'],
   ReconciliationResumed: ['Normal', '`spec.suspend` was unset.'],
-  FinalizingDatabase: ['Normal', 'Deletion began while the Database, User or Grant was live.'],
-  DatabaseFinalized: ['Normal', 'The finalizer goes. The message says what became of the schema.'],
+  FinalizingDatabase: [
+    'Normal',
+    'The deletion of a Neutron with a Database, a User or a Grant began.',
+  ],
+  DatabaseFinalized: [
+    'Normal',
+    'The deletion is done. The message says what became of the schema.',
+  ],
   RemoteChildrenAbandoned: [
     'Warning',
-    'A finalizer was released without cleaning up the target cluster.',
+    'A deleted resource left its objects behind on the target cluster.',
   ],
   MetadataSharedSecretMirrorReaped: [
     'Normal',
-    'A deleted agent took a shared-secret copy that no other one names.',
+    'The deletion of an agent removed a copy of the shared secret that no other agent uses.',
   ],
 } as const satisfies Record<string, readonly [type: 'Normal' | 'Warning', when: string]>;
 

@@ -40,7 +40,7 @@ const lastConclusive = z.object({
 });
 
 const drift = z.object({
-  verdict: z.enum(verdicts).describe('What the log of the newest finished run justifies.'),
+  verdict: z.enum(verdicts).describe('The verdict of the newest finished run.'),
   report: text("Its report's id, which an OVNRepair approves."),
   configMap: text('The ConfigMap with that report, beside this Neutron.'),
   job: text("The run's Job."),

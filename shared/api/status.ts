@@ -210,19 +210,25 @@ export const neutronStatus = baseStatus.extend({
   digests: digests
     .optional()
     .describe('Salted digests of the credentials. Pods roll when one changes.'),
-  admission: admission.optional().describe("The release gate's verdict on one generation."),
+  admission: admission
+    .optional()
+    .describe(
+      'Whether the operator accepts the requested release and image, and what it will do with them.',
+    ),
   serving: revision
-    .extend({ generation: generation('The newest generation that this is the outcome of.') })
+    .extend({ generation: generation('The newest generation of the spec that this reflects.') })
     .optional()
     .describe('What the Deployments and the CronJob may run.'),
   migration: migration.optional().describe('The one migration Job that may run, or the last one.'),
   synced: text(
-    "The fingerprint of the db-sync Job that the schema's state makes needless.",
+    'Identifies the image, config and database that need no further db-sync. When one of them changes, db-sync runs again.',
   ).optional(),
   upgrade: upgrade.optional().describe('What the running upgrade has done so far.'),
   expanded: expanded
     .optional()
-    .describe('Kept from the start of an upgrade until one completes, through an abort.'),
+    .describe(
+      'Says that the schema may be expanded. It is set when an upgrade starts, stays after an abort, and goes when an upgrade completes.',
+    ),
   ...pastUpgrades,
   stopped: z
     .boolean()

@@ -23,7 +23,7 @@ const task = taskName.extend({
   uid: text('Its uid, once it may run.').optional(),
   result: z.enum(['succeeded', 'failed']).optional().describe('Unset until it has ended.'),
   error: text('Why it failed, with passwords masked.').optional(),
-  expiresAt: text('From when its absence is no request to run it again.').optional(),
+  expiresAt: text('From this time on, deleting it does not run it again.').optional(),
   lingers: z
     .boolean()
     .optional()
@@ -42,7 +42,7 @@ export const guardedUpgrade = {
     .number()
     .int()
     .optional()
-    .describe('How many there have been. It gives each a new name.'),
+    .describe('How many backups and smoke tests there have been, so that each gets a new name.'),
   pausedBefore: z.enum(pausePoints).optional().describe('The step that waits for a promotion.'),
   promoted: z.array(z.enum(pausePoints)).optional().describe('The steps that were promoted.'),
   promotedImage: text('The image for which a rollout or contract was promoted.').optional(),

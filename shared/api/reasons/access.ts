@@ -5,7 +5,7 @@ export const accessReasons = {
   NeutronAPIReady: {
     APIHealthy: [
       'True',
-      'The API answered `GET /` with 2xx. That takes neither the database nor Keystone.',
+      'The API answered `GET /` with 2xx. That request needs neither the database nor Keystone.',
     ],
     APIUnhealthy: ['False', 'It answered with another status.'],
     EndpointNotReady: [
@@ -19,11 +19,11 @@ export const accessReasons = {
   HTTPRouteReady: {
     HTTPRouteNotRequired: ['True', '`spec.gateway` is unset.'],
     HTTPRouteAccepted: ['True', 'A parent accepted the route.'],
-    HTTPRouteNotAccepted: ['False', 'None has.'],
+    HTTPRouteNotAccepted: ['False', 'No Gateway has accepted the route.'],
     GatewayAPINotInstalled: ['False', 'The cluster does not serve HTTPRoute.', 'stalls'],
     CapabilityProbeFailed: [
       'False',
-      'The HTTPRoute cannot be read, so whether the kind is served is unknown.',
+      'The operator cannot read the HTTPRoute, so it does not know whether the cluster has the Gateway API.',
       'failed read',
     ],
   },

@@ -3,7 +3,10 @@ import type { Reasons } from './reasons.ts';
 /** The conditions about the metadata agent. */
 export const agentReasons = {
   ChassisReady: {
-    ChassisResolved: ['True', "The chassis and its central have published the agent's inputs."],
+    ChassisResolved: [
+      'True',
+      'The OVNChassis and its OVNCentral have published what the agent needs.',
+    ],
     ChassisNotFound: ['False', 'The OVNChassis is absent.'],
     ChassisReadError: ['False', 'It cannot be read.', 'failed read'],
     ChassisOnAnotherCluster: [
@@ -23,7 +26,7 @@ export const agentReasons = {
   },
   DaemonSetReady: {
     DaemonSetReady: ['True', 'Every scheduled pod is up to date and ready.'],
-    DaemonSetProgressing: ['False', 'Not yet.'],
+    DaemonSetProgressing: ['False', 'A pod is not up to date or not ready yet.'],
     RolloutFailed: [
       'False',
       'A pod crashes or cannot start. The message names it and its node.',

@@ -45,7 +45,7 @@ export const configReasons = {
     ],
     OVNEndpointsNotServed: [
       'False',
-      'The addresses have changed, and the pods keep the old ones until a migration step lets the new config through.',
+      'The addresses have changed. The pods keep the old ones until a migration Job has succeeded with the new config.',
     ],
     OVNClientSecretPending: ['False', 'The client Secret is absent.'],
     OVNClientSecretIncomplete: ['False', 'A key of the client Secret is empty.'],
@@ -55,12 +55,15 @@ export const configReasons = {
   ConfigCurrent: {
     AddressNotServed: [
       'False',
-      'The cache or the database has a new address, which has not reached the pods. It goes when it has.',
+      'The cache or the database has a new address, and the pods still use the old one. The condition is absent otherwise.',
     ],
   },
   ExtraConfigHealthy: {
     NoOwnedKeysOverridden: ['True', '`spec.extraConfig` overrides no key that the operator owns.'],
-    OwnedKeysOverridden: ['False', 'It does, and the override is in effect.'],
+    OwnedKeysOverridden: [
+      'False',
+      '`spec.extraConfig` overrides such a key, and your value is in effect.',
+    ],
     FileNotMounted: [
       'False',
       'An option names a file below `/etc/neutron`, and nothing mounts it; or a volume lacks its Secret or ConfigMap.',

@@ -3,15 +3,15 @@ import type { Reasons } from './reasons.ts';
 /** The conditions about the database and its migrations. */
 export const databaseReasons = {
   DatabaseReady: {
-    DatabaseSynced: ['True', 'The schema fits the admitted image.'],
+    DatabaseSynced: ['True', 'The schema fits the requested image.'],
     ClusterNotReady: [
       'False',
-      'The MariaDB is absent or down, or it is not Ready and an object or a Job is due.',
+      'The MariaDB is absent or down. Or it is not Ready, and the operator has to create something in it or run a Job.',
     ],
     WaitingForDatabase: ['False', 'The Database, User or Grant is not Ready.'],
     SchemaInUse: ['False', 'Another Neutron uses the schema that `spec.database` names.', 'stalls'],
     WaitingForConfig: ['False', 'The config or a credential is not there yet.'],
-    WaitingForRepair: ['False', 'A migration is due, and an OVNRepair holds it off.'],
+    WaitingForRepair: ['False', 'A migration Job waits for an OVNRepair to end.'],
     PriorityClassNotFound: ['False', "The Jobs' PriorityClass does not exist."],
     DBSyncInProgress: ['False', 'The db-sync Job is due or running.'],
     DBSyncFailed: ['False', 'The db-sync Job failed.', 'stalls'],
@@ -73,7 +73,7 @@ export const databaseReasons = {
     Stopped: ['False', '`spec.stopped` is set, and nothing uses the database.'],
     UpgradePaused: [
       'False',
-      'The upgrade rests before a step of `pauseBefore`, until it is promoted.',
+      'The upgrade is paused before a step of `pauseBefore`, until you promote it.',
     ],
     BackupInProgress: ['False', 'A backup before expand is due or running.'],
     BackupFailed: ['False', 'A backup before expand failed, or cannot be taken.', 'stalls'],
@@ -86,7 +86,7 @@ export const databaseReasons = {
     VerifyFailed: ['False', 'The smoke test failed, or cannot be run.', 'stalls'],
     UpgradeRolledBack: [
       'False',
-      'The upgrade failed, and the pods were sent back to the installed image.',
+      'The upgrade failed, and the pods went back to the installed image.',
       'stalls',
     ],
     ExpandInProgress: ['False', 'The expand Job is due or running.'],
@@ -108,11 +108,11 @@ export const databaseReasons = {
   SchemaMatchesRelease: {
     SchemaExpanded: [
       'False',
-      'An aborted upgrade has left the schema expanded. It goes when an upgrade completes.',
+      'An aborted upgrade has left the schema expanded. The condition goes when an upgrade completes.',
     ],
     AbortedAfterContractStarted: [
       'False',
-      'The same, but contract had started, so the old release may miss columns.',
+      'An upgrade was aborted after contract had started, so the old release may miss columns.',
     ],
   },
   DatabaseConfirmed: {

@@ -16,7 +16,7 @@ export const ovnReasons = {
   OVNInSync: {
     InSync: ['True', 'The newest comparison ran to its end and found no drift.'],
     DriftDetected: ['False', 'It found drift.'],
-    Inconclusive: ['Unknown', 'Its log proves neither.'],
+    Inconclusive: ['Unknown', 'Its log proves neither drift nor its absence.'],
   },
   OVNAuditScheduled: {
     AuditsScheduled: ['True', 'The audit CronJob fires on its schedule.'],

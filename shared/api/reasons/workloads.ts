@@ -4,7 +4,10 @@ import type { Reasons } from './reasons.ts';
 export const workloadsReasons = {
   DeploymentReady: {
     DeploymentReady: ['True', 'The API Deployment is available, and rolled out.'],
-    WaitingForDeployment: ['False', 'It is not. Old pods may be serving meanwhile.'],
+    WaitingForDeployment: [
+      'False',
+      'The API Deployment is not available, or its rollout has not ended. Old pods may be serving.',
+    ],
     RolloutFailed: [
       'False',
       "A pod crashes or cannot start. The message has the pod's own reason.",
@@ -16,7 +19,10 @@ export const workloadsReasons = {
   },
   WorkersReady: {
     WorkersReady: ['True', 'Every worker Deployment is available, and rolled out.'],
-    WaitingForWorkers: ['False', 'One is not.'],
+    WaitingForWorkers: [
+      'False',
+      'A worker Deployment is not available, or its rollout has not ended.',
+    ],
     RolloutFailed: [
       'False',
       "A pod crashes or cannot start. The message has the pod's own reason.",
@@ -32,7 +38,10 @@ export const workloadsReasons = {
   },
   APICheckPassing: {
     APICheckPassed: ['True', 'A request with a new Keystone token was answered from the database.'],
-    APICheckFailed: ['False', 'It was not, several times in a row. The message has the error.'],
+    APICheckFailed: [
+      'False',
+      'That request has failed three times in a row. The message has the error.',
+    ],
     APICheckPending: ['Unknown', 'The check has no result yet, or the API is stopped on purpose.'],
   },
   HPAReady: {
@@ -45,9 +54,9 @@ export const workloadsReasons = {
     VPANotInstalled: ['False', 'The cluster does not serve VerticalPodAutoscaler.', 'stalls'],
     CapabilityProbeFailed: [
       'False',
-      'They cannot be read, so whether the kind is served is unknown.',
+      'The operator cannot read VerticalPodAutoscalers, so it does not know whether the cluster has them.',
       'failed read',
     ],
-    VPAError: ['False', 'One cannot be applied or deleted.'],
+    VPAError: ['False', 'A VerticalPodAutoscaler cannot be applied or deleted.'],
   },
 } as const satisfies Record<string, Reasons>;

@@ -44,7 +44,9 @@ export const database = z.object({
     .max(64)
     .regex(/^[A-Za-z0-9_]+$/)
     .describe("The schema's name."),
-  secretRef: wholeSecretRef.describe('A Secret with the keys username and password.'),
+  secretRef: wholeSecretRef.describe(
+    'A Secret with the keys username and password. With clusterRef and Static credentials, the SQL user has the name of the Neutron, and the value of username is not used.',
+  ),
   credentialsMode: unstored(
     z.enum(['Static', 'Dynamic']).default('Static'),
     'With Dynamic, a secrets engine issues the user, so the operator creates none. Dynamic needs clusterRef.',

@@ -9,7 +9,9 @@ export const DEFAULT_REPLICAS = 3;
 
 /** The size, shutdown and placement of a Deployment's pods. */
 export const deployment = z.object({
-  replicas: countOr(DEFAULT_REPLICAS).describe('The number of pods. 0 means the default.'),
+  replicas: countOr(DEFAULT_REPLICAS).describe(
+    'The number of pods. 0 means the default; to stop Neutron, set spec.stopped.',
+  ),
   resources: resourceRequirements
     .optional()
     .describe(
