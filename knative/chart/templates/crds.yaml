@@ -760,10 +760,10 @@ spec:
                   type: integer
                   format: int64
                 blockingReason:
-                  description: The reason of the condition that does most to keep Ready False.
+                  description: The main reason why Ready is False.
                   type: string
                 specDigest:
-                  description: Identifies the spec that was last acted on. Under spec.suspend, another one waits.
+                  description: A digest of the spec that the operator last acted on. If the spec differs under spec.suspend, an edit is waiting.
                   type: string
                 conditions:
                   description: The state of each concern.
@@ -828,7 +828,7 @@ spec:
                     type: integer
                     format: int64
                 contracts:
-                  description: By function, the contract version of what it has handed to the others.
+                  description: For each function, the version of the status fields that it writes for other functions.
                   type: object
                   additionalProperties:
                     type: object
@@ -842,7 +842,7 @@ spec:
                         type: string
                     x-kubernetes-preserve-unknown-fields: true
                 outdatedFunctions:
-                  description: The functions whose hand-off an older version has written.
+                  description: The functions that have worked on this resource in an older version, and need an upgrade.
                   type: array
                   items:
                     type: string
@@ -1220,7 +1220,7 @@ spec:
                       pattern: ^[A-Za-z0-9_]+$
                       maxLength: 64
                     secretRef:
-                      description: A Secret with the keys username and password.
+                      description: A Secret with the keys username and password. With clusterRef and Static credentials, the SQL user has the name of the Neutron, and the value of username is not used.
                       type: object
                       required:
                         - name
@@ -1508,7 +1508,7 @@ spec:
                     replicas:
                       minimum: 0
                       maximum: 2147483647
-                      description: The number of pods. 0 means the default.
+                      description: The number of pods. 0 means the default; to stop Neutron, set spec.stopped.
                       type: integer
                       default: 3
                       format: int32
@@ -2231,7 +2231,7 @@ spec:
                         replicas:
                           minimum: 0
                           maximum: 2147483647
-                          description: The number of pods. 0 means the default.
+                          description: The number of pods. 0 means the default; to stop Neutron, set spec.stopped.
                           type: integer
                           default: 3
                           format: int32
@@ -4561,10 +4561,10 @@ spec:
                   type: integer
                   format: int64
                 blockingReason:
-                  description: The reason of the condition that does most to keep Ready False.
+                  description: The main reason why Ready is False.
                   type: string
                 specDigest:
-                  description: Identifies the spec that was last acted on. Under spec.suspend, another one waits.
+                  description: A digest of the spec that the operator last acted on. If the spec differs under spec.suspend, an edit is waiting.
                   type: string
                 conditions:
                   description: The state of each concern.
@@ -4629,7 +4629,7 @@ spec:
                     type: integer
                     format: int64
                 contracts:
-                  description: By function, the contract version of what it has handed to the others.
+                  description: For each function, the version of the status fields that it writes for other functions.
                   type: object
                   additionalProperties:
                     type: object
@@ -4643,7 +4643,7 @@ spec:
                         type: string
                     x-kubernetes-preserve-unknown-fields: true
                 outdatedFunctions:
-                  description: The functions whose hand-off an older version has written.
+                  description: The functions that have worked on this resource in an older version, and need an upgrade.
                   type: array
                   items:
                     type: string
@@ -4825,7 +4825,7 @@ spec:
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
                 admission:
-                  description: The release gate's verdict on one generation.
+                  description: Whether the operator accepts the requested release and image, and what it will do with them.
                   type: object
                   properties:
                     generation:
@@ -4981,7 +4981,7 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     generation:
-                      description: The newest generation that this is the outcome of.
+                      description: The newest generation of the spec that this reflects.
                       type: integer
                       format: int64
                   x-kubernetes-preserve-unknown-fields: true
@@ -5162,7 +5162,7 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
                 synced:
-                  description: The fingerprint of the db-sync Job that the schema's state makes needless.
+                  description: Identifies the image, config and database that need no further db-sync. When one of them changes, db-sync runs again.
                   type: string
                 upgrade:
                   description: What the running upgrade has done so far.
@@ -5478,14 +5478,14 @@ spec:
                             description: Why it failed, with passwords masked.
                             type: string
                           expiresAt:
-                            description: From when its absence is no request to run it again.
+                            description: From this time on, deleting it does not run it again.
                             type: string
                           lingers:
                             description: A sidecar keeps its Job running, until that is deleted.
                             type: boolean
                         x-kubernetes-preserve-unknown-fields: true
                     tasksBegun:
-                      description: How many there have been. It gives each a new name.
+                      description: How many backups and smoke tests there have been, so that each gets a new name.
                       type: integer
                       format: int64
                     pausedBefore:
@@ -5505,7 +5505,7 @@ spec:
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
                 expanded:
-                  description: Kept from the start of an upgrade until one completes, through an abort.
+                  description: Says that the schema may be expanded. It is set when an upgrade starts, stays after an abort, and goes when an upgrade completes.
                   type: object
                   properties:
                     release:
@@ -5774,7 +5774,7 @@ spec:
                   type: object
                   properties:
                     verdict:
-                      description: "What the log of the newest finished run justifies. One of: in-sync, drift, inconclusive."
+                      description: "The verdict of the newest finished run. One of: in-sync, drift, inconclusive."
                       type: string
                     report:
                       description: Its report's id, which an OVNRepair approves.
@@ -6183,10 +6183,10 @@ spec:
                   type: integer
                   format: int64
                 blockingReason:
-                  description: The reason of the condition that does most to keep Ready False.
+                  description: The main reason why Ready is False.
                   type: string
                 specDigest:
-                  description: Identifies the spec that was last acted on. Under spec.suspend, another one waits.
+                  description: A digest of the spec that the operator last acted on. If the spec differs under spec.suspend, an edit is waiting.
                   type: string
                 conditions:
                   description: The state of each concern.
@@ -6251,7 +6251,7 @@ spec:
                     type: integer
                     format: int64
                 contracts:
-                  description: By function, the contract version of what it has handed to the others.
+                  description: For each function, the version of the status fields that it writes for other functions.
                   type: object
                   additionalProperties:
                     type: object
@@ -6265,7 +6265,7 @@ spec:
                         type: string
                     x-kubernetes-preserve-unknown-fields: true
                 outdatedFunctions:
-                  description: The functions whose hand-off an older version has written.
+                  description: The functions that have worked on this resource in an older version, and need an upgrade.
                   type: array
                   items:
                     type: string
