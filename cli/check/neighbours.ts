@@ -13,7 +13,8 @@ interface Neighbour {
 }
 
 const neighbours: Record<string, Neighbour> = {
-  'OVN operator': { kinds: ['OVNCentral', 'OVNChassis'] },
+  'OVN operator': { kinds: ['OVNCentral'] },
+  "OVN operator's chassis": { kinds: ['OVNChassis'], fields: ['chassisRef'] },
   'mariadb-operator': {
     kinds: ['MariaDB', 'Database', 'User', 'Grant'],
     fields: ['database.clusterRef'],

@@ -17,7 +17,9 @@ import { installAccounts, neutronManifest } from '../harness/index.ts';
 
 let cluster, node, tenant;
 beforeAll(async () => {
-  cluster = await startCluster({ withoutCrds: ['Service', 'HTTPRoute', 'RabbitmqCluster'] });
+  cluster = await startCluster({
+    withoutCrds: ['Service', 'HTTPRoute', 'RabbitmqCluster', 'OVNChassis'],
+  });
   await Promise.all(['knative-serving', 'openstack'].map((name) => cluster.createNamespace(name)));
   node = await startNode(cluster, { namespaces: [OPERATOR_NAMESPACE, 'knative-serving'] });
   tenant = await tenantOf(cluster, 'openstack');
@@ -60,6 +62,9 @@ test('--pre asks for Knative unless told not to, and for the right to install', 
   expect(await check(['--pre'])).toMatchObject({ code: 1, failed: ['Knative Serving'] });
   const plain = await check(['--pre', '--no-knative']);
   expect(plain).toMatchObject({ code: 0, verdict: 'passed' });
+  expect(plain.lines["OVN operator's chassis"]).toMatch(
+    /^absent: .* only spec.chassisRef needs it/,
+  );
   expect(plain.lines['Gateway API']).toMatch(/^absent: HTTPRoute of .* only spec.gateway needs it/);
   const { code, lines } = await check(['--pre', '--no-knative'], tenant);
   expect([code, lines['Your rights']]).toEqual([
