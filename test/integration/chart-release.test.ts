@@ -14,7 +14,7 @@ import { neutronManifest, secretManifest } from '../harness/index.ts';
 
 const CRD = { kind: 'CustomResourceDefinition', name: 'neutrons.neutron.openstack.c5c3.io' };
 const OURS = 'app.kubernetes.io/part-of=neutron-functions';
-const FUNCTIONS = functionNames.map((name) => `neutron-${name}`).toSorted();
+const FUNCTIONS: string[] = functionNames.map((name) => `neutron-${name}`).toSorted();
 const folder = scratchFolder();
 const stored = [
   neutronManifest('neutron-system', 'neutron'),
