@@ -24,6 +24,10 @@ const logsOf =
     kubectl(flags, 'logs', ...podsOf(component ?? name), '-c', component ?? name, '--tail=50');
 const knativePods: CommandFor = ({ flags }) =>
   kubectl({ ...flags, namespace: 'knative-serving' }, 'get', 'pods');
+const describeActivator: CommandFor = ({ flags }) =>
+  kubectl({ ...flags, namespace: 'knative-serving' }, 'describe', 'deployment', 'activator');
+const warnings: CommandFor = ({ flags }) =>
+  kubectl(flags, 'get', 'events', '--field-selector', 'type=Warning');
 
 const adviceByCause: Record<Cause, [text: string, ...commands: CommandFor[]]> = {
   NotDeployed: ['Deploy it, in the version that the other components have.'],
@@ -40,15 +44,20 @@ const adviceByCause: Record<Cause, [text: string, ...commands: CommandFor[]]> = 
     describePods,
     logsOf(),
   ],
-  RevisionFailed: ['Correct the new revision, or deploy the previous version again.', describe],
+  RevisionFailed: [
+    'Correct the new revision, or deploy the previous version again. If its pod is gone, the events still say why, and only a new revision starts another: change a pod annotation to try the same image again.',
+    describe,
+    warnings,
+  ],
   RouteNotReady: ["See that Knative's ingress is installed and runs.", describe, knativePods],
   Starting: ['If this lasts, look at its pods.', describe, describePods],
   ActivatorDown: [
     'Bring the activator back. Every call to a function passes through it.',
+    describeActivator,
     knativePods,
   ],
   Unreachable: [
-    "Mend the way from the bridge to it: a NetworkPolicy, DNS or, with Knative, the ingress and the activator. The bridge's log has each failed call.",
+    "Mend the way from the bridge to it: a NetworkPolicy, DNS or, with Knative, the ingress and the activator. If you have just done so, wait for the bridge's next call. Its log has each one that failed.",
     logsOf('bridge'),
   ],
   TokenRefused: [

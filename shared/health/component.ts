@@ -47,7 +47,7 @@ function buildOf({ metadata, spec }: KubeObject): Pick<Health, 'version' | 'imag
   return { version: metadata.labels?.[VERSION_LABEL] ?? '0.1.0', image: container?.image };
 }
 
-/** Knative reports a failed pull only after its progress deadline, so the pods are asked first. */
+/** Knative says nothing of a pod's failed pull, so the pods are asked first. */
 function ofService(service: KubeObject, pods: KubeObject[]): Problem | undefined {
   const revisionOf = (pod: KubeObject): string | undefined => pod.metadata.labels?.[REVISION_LABEL];
   const current = pods.filter((pod) => currentRevisions(service).includes(revisionOf(pod)));

@@ -26,6 +26,9 @@ const serviceStatus = z
 /** Knative's words for a tag that it cannot resolve, and the kubelet's for a failed pull. */
 const PULL_FAILURE = /Unable to fetch image|pulling image|pull image|ErrImage/i;
 
+/** All that Knative keeps of a failed pull once its progress deadline has passed. */
+const NEVER_READY = 'Initial scale was never achieved';
+
 /** The revisions that get calls. */
 export function routedRevisions({ status }: KubeObject): string[] {
   const { traffic } = serviceStatus.parse(status);
@@ -66,9 +69,22 @@ export function knativeProblem(service: KubeObject): Problem | undefined {
   }
   return {
     cause: causeOf(unmet),
-    message: inWords(unmet) || `Revision ${latestCreatedRevisionName} is not ready yet`,
+    message: wordsOn(unmet, latestCreatedRevisionName),
     stillServes: routed.some((revision) => revision !== latestCreatedRevisionName),
   };
+}
+
+function wordsOn({ reason, message = '' }: z.output<typeof condition>, revision?: string): string {
+  const title = revision ? `Revision ${revision}` : 'Its first revision';
+  if (message.includes(NEVER_READY)) {
+    return `${title} did not become ready in time, and Knative has removed its pod ("${NEVER_READY}"). Most often, the node could not pull the image`;
+  }
+  // `OutOfDate` is only how Knative says that it is at work, and has nothing to do with versions.
+  if (reason === 'OutOfDate' || !(reason || message)) {
+    return `${title} is not ready yet`;
+  }
+  // Knative puts a full stop behind the cause, even if that ends with one or with a line break.
+  return inWords({ reason, message: message.replace(/[\s.]+$/, '') });
 }
 
 function causeOf({

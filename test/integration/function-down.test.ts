@@ -162,6 +162,7 @@ describe('with Knative', () => {
     );
     expect(step.commands).toEqual([
       `kubectl describe ksvc neutron-config -n ${OPERATOR_NAMESPACE}`,
+      `kubectl get events --field-selector type=Warning -n ${OPERATOR_NAMESPACE}`,
     ]);
     await reportRevision(cluster, 'config', { serving: 3 });
   });
@@ -184,9 +185,11 @@ describe('with Knative', () => {
       );
     await scale(0);
     await breakFunction('workloads', FOR_AN_HOUR);
-    await advised(
+    const { commands } = await advised(
       /^The functions finalizer, config, .* do not work: Knative's activator in knative-serving has no ready pod\./,
     );
+    // With no replicas, the list of pods shows nothing of it.
+    expect(commands).toContain('kubectl describe deployment activator -n knative-serving');
     await advised(
       /^The function workloads does not work: Its Knative Service is ready, but a call fails with: HTTP 503.* the activator\./,
       tenant,
