@@ -13,3 +13,30 @@ components:
   - metadata-agent
 clustersNamespace: c5c3-clusters
 leaseName: neutron-bridge
+allSettings:
+  - ABANDON_AFTER_SECONDS
+  - ALLOWED_CALLERS
+  - CLUSTERS_NAMESPACE
+  - CLUSTER_DOMAIN
+  - CONCURRENCY
+  - FUNCTION_URL
+  - HEALTH_PROBE
+  - IMAGE_PULL_POLICY
+  - K_CE_OVERRIDES
+  - K_SINK
+  - LEASE_NAME
+  - LEASE_NAMESPACE
+  - LOG_LEVEL
+  - METRICS_HOST
+  - METRICS_PORT
+  - OPERATOR_NAMESPACE
+  - OWN_IMAGE
+  - OWN_IMAGE_PULL_POLICY
+  - RECORD
+  - RESYNC_SECONDS
+  - TOKEN_FILE
+  - WATCH_NAMESPACES
+ownLabels:
+  - app.kubernetes.io/name
+  - app.kubernetes.io/part-of
+  - app.kubernetes.io/version

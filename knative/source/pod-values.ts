@@ -4,12 +4,12 @@ import * as z from 'zod';
 import { labelsOf } from './installation.ts';
 import { allSettings } from './settings.ts';
 
-/** A text that is none of these. The chart's schema refuses them too. */
+/**
+ * A text that is none of these. The chart refuses them in `neutron.check`, because Helm's words for
+ * a schema's `not` are only "'not' failed".
+ */
 function noneOf(names: string[], message: string): z.ZodString {
-  return z
-    .string()
-    .refine((name) => !names.includes(name), message)
-    .meta({ not: { enum: names } });
+  return z.string().refine((name) => !names.includes(name), message);
 }
 
 /** Labels or annotations. */
@@ -25,7 +25,9 @@ const quantity = z.union([
 const quantities = z.record(z.string(), quantity).optional();
 
 const variable = z.looseObject({ name: noneOf(allSettings, 'give a setting under `settings`') });
-const ownLabels = Object.keys(labelsOf('bridge'));
+
+/** The labels that `podLabels` may not set. */
+export const ownLabels = Object.keys(labelsOf('bridge'));
 
 const fields = {
   resources: z.strictObject({ requests: quantities, limits: quantities }),
@@ -34,7 +36,10 @@ const fields = {
   affinity: z.looseObject({}),
   topologySpreadConstraints: verbatimList,
   priorityClassName: z.string(),
-  podLabels: z.record(noneOf(ownLabels, 'the operator sets this label'), z.string()),
+  podLabels: z.record(noneOf(ownLabels, 'the operator sets this label'), z.string(), {
+    // Zod would only say "Invalid key in record".
+    error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
+  }),
   podAnnotations: labels,
   extraEnv: z.array(variable),
   extraVolumes: z.array(z.looseObject({ name: z.string() })),

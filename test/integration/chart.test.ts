@@ -184,6 +184,14 @@ describe('`manifests --values` and the chart agree', () => {
     [{ settings: { WATCH_NAMESPACES: 'a' } }, /WATCH_NAMESPACES/],
     [{ extraEnv: [{ name: 'ALLOWED_CALLERS', value: '' }] }, /extraEnv/],
     [{ podLabels: { 'app.kubernetes.io/name': 'other' } }, /podLabels|app.kubernetes.io.name/],
+    [
+      { components: { config: { extraEnv: [{ name: 'LOG_LEVEL', value: 'debug' }] } } },
+      /components\.config\.extraEnv.*give a setting under `settings`/,
+    ],
+    [
+      { components: { gate: { podLabels: { 'app.kubernetes.io/version': '1' } } } },
+      /components\.gate\.podLabels.*the operator sets this label/,
+    ],
     [{ resources: { limits: { memory: '1GB' } } }, /memory/],
     [{ replicas: 0 }, /replicas/],
     [{ knative: { namespaces: [] } }, /namespaces/],

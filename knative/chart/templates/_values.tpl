@@ -136,6 +136,25 @@ Deployments keeps them when Knative is installed later. Helm knows single kinds 
   {{- fail "networkPolicy.kubeApiServer.cidrs: give the API server's addresses" }}
 {{- end }}
 
+{{- /* The general pod values, and each component's, by the path under which they are given. */}}
+{{- $facts := .Files.Get "facts.yaml" | fromYaml }}
+{{- $pods := dict "" $values }}
+{{- range $component, $pod := $values.components }}
+  {{- $_ := set $pods (printf "components.%s." $component) ($pod | default dict) }}
+{{- end }}
+{{- range $path, $pod := $pods }}
+  {{- range $pod.extraEnv }}
+    {{- if has .name $facts.allSettings }}
+      {{- fail (printf "%sextraEnv has %s: give a setting under `settings`" $path .name) }}
+    {{- end }}
+  {{- end }}
+  {{- range $label, $_ := $pod.podLabels }}
+    {{- if has $label $facts.ownLabels }}
+      {{- fail (printf "%spodLabels has %s: the operator sets this label" $path $label) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+
 {{- /* Helm knows single kinds only when it has asked a cluster. */}}
 {{- $served := .Capabilities.APIVersions }}
 {{- if and ($served.Has "apps/v1/Deployment") (not $values.targetRole) }}

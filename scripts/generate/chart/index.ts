@@ -12,7 +12,8 @@
 import { readFileSync } from 'node:fs';
 import { VERSION } from '#shared/version.ts';
 import { components, defaultInstallation, PRODUCT } from '../../../knative/source/installation.ts';
-import { effectiveSettings } from '../../../knative/source/settings.ts';
+import { ownLabels } from '../../../knative/source/pod-values.ts';
+import { allSettings, effectiveSettings } from '../../../knative/source/settings.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import { type GeneratedFile, yamlFile } from '../files.ts';
 import { templateFiles } from './templates.ts';
@@ -31,7 +32,7 @@ const chart = {
 };
 
 /** What the templates that are not generated need to know from the source. */
-const facts = { components, ...effectiveSettings(defaultInstallation) };
+const facts = { components, ...effectiveSettings(defaultInstallation), allSettings, ownLabels };
 
 /** knative/chart/ and docs/chart-values.md */
 export function chartFiles(): GeneratedFile[] {

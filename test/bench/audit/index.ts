@@ -1,5 +1,5 @@
-// What `kubectl neutron ovn audit` costs on a healthy capture that is grown to three sizes, and what
-// Neutron's sync utility costs on the smallest.
+// What `kubectl neutron ovn audit` costs on a healthy capture that is grown to three sizes, and
+// what Neutron's sync utility costs on the smallest.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { auditReportSchema } from '#shared/api/audit-report.ts';
