@@ -83,14 +83,14 @@ test('on a cluster that lacks what the values need, it says what to do and insta
 });
 
 test('with no values and no Knative it installs Deployments, and keeps them when Knative comes', async () => {
-  const deployments = [...FUNCTIONS, 'neutron-bridge'].toSorted();
+  const deployments = new Set([...FUNCTIONS, 'neutron-bridge']);
   const notes = await run(['install', 'neutron', CHART, '--create-namespace']);
   expect(notes).toContain('The functions run as plain Deployments');
-  expect(await names('deployments')).toEqual(deployments);
+  expect(new Set(await names('deployments'))).toEqual(deployments);
 
   await serve('serving.knative.dev', 'Service');
   await run(['upgrade', 'neutron', CHART]);
-  expect(await names('deployments')).toEqual(deployments);
+  expect(new Set(await names('deployments'))).toEqual(deployments);
   expect(await names('services.serving.knative.dev')).toEqual([]);
 
   await run(['uninstall', 'neutron']);
