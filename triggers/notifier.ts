@@ -1,10 +1,17 @@
 // Tells a resource's users, in an Event, of a function that has not worked on it for a while.
 import { healthOf } from '#shared/health/component.ts';
-import { type Notice, NOTICE_REPEAT_SECONDS, noticeEvent } from '#shared/health/notice.ts';
+import {
+  type Notice,
+  NOTICE_REPEAT_SECONDS,
+  noticeEvent,
+  readStandingNotices,
+  type StandingNotice,
+} from '#shared/health/notice.ts';
 import type { Problem } from '#shared/health/problem.ts';
 import { readWorkloads, type Workloads } from '#shared/health/workloads.ts';
 import type { Kube } from '#shared/kube/client.ts';
 import { messageOf } from '#shared/kube/errors.ts';
+import type { Identity } from '#shared/protocol/identity.ts';
 import type { Logger } from '#shared/runtime/log.ts';
 import { maskPasswords } from '#shared/text/mask.ts';
 import type { Failure } from './dispatch/task.ts';
@@ -17,10 +24,14 @@ export interface NotifierContext {
   log: Logger;
   /** Where the functions run, if the bridge is in a cluster. */
   operatorNamespace?: string;
+  /** The namespaces that the bridge serves. Empty means all. */
+  namespaces: readonly string[];
   /** How long a failure has to last. */
   afterSeconds: number;
   failures(): Failure[];
   exists(uid: string): boolean;
+  /** The resource, once a call of this function for it has ended and no other is under way. */
+  visited(uid: string, name: string): Identity | undefined;
 }
 
 /** A failure that lasts, and what was last said about it. */
@@ -29,11 +40,16 @@ interface Followed extends Failure {
   told?: { at: number; cause: Problem['cause'] };
 }
 
-/** Looks at the failing calls at intervals. While there is none, it makes no request. */
+/**
+ * Looks at the failing calls at intervals. While there is none, it makes no request, except to read
+ * once what earlier leaders have reported.
+ */
 export class Notifier {
   readonly #context: NotifierContext;
   readonly #followed = new Map<string, Followed>();
   readonly #stopping = new AbortController();
+  /** What earlier leaders have reported, and this one has neither repeated nor taken back. */
+  #inherited: Set<StandingNotice> | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(context: NotifierContext) {
@@ -54,6 +70,7 @@ export class Notifier {
   }
 
   async #look(): Promise<void> {
+    this.#inherited ??= new Set(await this.#standing());
     const now = Date.now();
     const failures = new Map(
       this.#context.failures().map((each) => [`${each.resource.uid}/${each.function}`, each]),
@@ -70,11 +87,39 @@ export class Notifier {
     for (const [key, failure] of failures) {
       this.#followed.set(key, { since: now, ...this.#followed.get(key), ...failure });
     }
+    await this.#takeBack(this.#inherited);
     const lasting = [...this.#followed.values()].filter(
       ({ since }) => now - since >= this.#context.afterSeconds * 1000,
     );
     if (lasting.length > 0) {
       await this.#tell(lasting, now);
+    }
+  }
+
+  /** The upgrade that mends a function often replaces the bridge that has reported it. */
+  async #takeBack(inherited: Set<StandingNotice>): Promise<void> {
+    for (const notice of inherited) {
+      const { uid, function: name } = notice;
+      const failing = this.#followed.get(`${uid}/${name}`);
+      const resource = this.#context.visited(uid, name);
+      if (failing?.told) {
+        inherited.delete(notice);
+      } else if (resource && !failing) {
+        inherited.delete(notice);
+        await this.#send({ resource, function: name });
+      }
+    }
+  }
+
+  /** A notice that cannot be read lapses by itself. */
+  async #standing(): Promise<StandingNotice[]> {
+    const { kube, namespaces, log } = this.#context;
+    const scopes = namespaces.length > 0 ? namespaces : [undefined];
+    try {
+      return (await Promise.all(scopes.map((each) => readStandingNotices(kube, each)))).flat();
+    } catch (error) {
+      log.debug({ error: messageOf(error) }, 'cannot read the earlier reports on functions');
+      return [];
     }
   }
 

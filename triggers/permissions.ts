@@ -34,7 +34,7 @@ export const bridgePermissions: Record<
   /** In the operator's namespace, to notice a redeploy and to say why a function does not run. */
   functions: [watching('KnativeService'), watching('Deployment'), { kind: 'Pod', verbs: ['list'] }],
   /** In each namespace that it serves, on the management cluster alone. */
-  notices: [{ kind: 'Event', verbs: ['create'] }],
+  notices: [{ kind: 'Event', verbs: ['create', 'list'] }],
   /** In `LEASE_NAMESPACE`. */
   lease: [
     { kind: 'Lease', verbs: ['create'] },

@@ -94,9 +94,11 @@ export class Term {
       kube,
       log,
       operatorNamespace,
+      namespaces: options.namespaces ?? [],
       afterSeconds,
       failures: () => dispatcher.failures(),
       exists: (uid) => dispatcher.has(uid),
+      visited: (uid, name) => dispatcher.visited(uid, name),
     });
   }
 

@@ -1,7 +1,7 @@
 // Finds the operator in a cluster, as far as the user may read it. `status` uses this too.
 import * as z from 'zod';
 import { labelKeys } from '#shared/api/names.ts';
-import { NOTIFIER, type StandingNotice, standingNotices } from '#shared/health/notice.ts';
+import { readStandingNotices, type StandingNotice } from '#shared/health/notice.ts';
 import { OPERATOR_SELECTOR, readWorkloads, type Workloads } from '#shared/health/workloads.ts';
 import type { Kube, Selection } from '#shared/kube/client.ts';
 import { hasCode } from '#shared/kube/errors.ts';
@@ -94,11 +94,6 @@ export function hasReadyPod({ status }: KubeObject): boolean {
 }
 
 /** The failures that the bridge reports, in one namespace or in all. */
-export async function readNotices(
-  kube: Kube,
-  namespace?: string,
-): Promise<StandingNotice[] | undefined> {
-  const fieldSelector = `reportingComponent=${NOTIFIER}`;
-  const events = await unlessForbidden(kube.list({ kind: 'Event', namespace, fieldSelector }));
-  return events && standingNotices(events.items, new Date());
+export function readNotices(kube: Kube, namespace?: string): Promise<StandingNotice[] | undefined> {
+  return unlessForbidden(readStandingNotices(kube, namespace));
 }

@@ -33,6 +33,7 @@ rules:
     resources:
       - events
     verbs:
+      - list
       - create
   - apiGroups:
       - apiextensions.k8s.io

@@ -1,6 +1,7 @@
 // A function that does not run cannot say so in a status. The bridge says it for the function, in
 // an Event on each resource that waits. Whoever may read the resource's namespace can read that.
 import * as z from 'zod';
+import type { Kube } from '../kube/client.ts';
 import { GROUP, kinds } from '../kube/kinds.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { Identity } from '../protocol/identity.ts';
@@ -80,4 +81,14 @@ export function standingNotices(events: KubeObject[], now: Date): StandingNotice
       const text = message.replace(leadOf(name), '');
       return cause ? [{ uid, function: name, problem: { cause, message: text } }] : [];
     });
+}
+
+/** Reads the failures that still stand, in one namespace or in all. */
+export async function readStandingNotices(
+  kube: Kube,
+  namespace?: string,
+): Promise<StandingNotice[]> {
+  const fieldSelector = `reportingComponent=${NOTIFIER}`;
+  const { items } = await kube.list({ kind: 'Event', namespace, fieldSelector });
+  return standingNotices(items, new Date());
 }

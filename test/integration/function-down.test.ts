@@ -100,6 +100,15 @@ describe('with nothing deployed, as under `run`', () => {
     site.operator.bridge.redeployed('gate');
     await mended('gate');
   });
+
+  test('the next bridge takes back what the one before has reported', async () => {
+    await breakFunction('gate', { status: 401, body: { error: 'the token has expired' } });
+    await advised(/^The function gate does not work: HTTP 401: the token has expired/);
+    await site.operator.stopBridge();
+    broken.delete('gate');
+    await site.operator.start();
+    await mended('gate');
+  });
 });
 
 describe('with plain Deployments', () => {

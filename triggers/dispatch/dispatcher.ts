@@ -185,6 +185,13 @@ export class Dispatcher {
     return this.#subjects.has(uid);
   }
 
+  /** The resource, once a call of this function for it has ended and no other is under way. */
+  visited(uid: string, name: string): Identity | undefined {
+    const task = this.#subjects.get(uid)?.tasks.find((each) => each.name === name);
+    const hasEnded = task && !task.call && (!isDue(task) || task.failures > 0);
+    return hasEnded ? task.subject.resource : undefined;
+  }
+
   /** The work that fails, or waits for a function that is down, with no condition to say so. */
   failures(): Failure[] {
     return this.#tasks()

@@ -48,6 +48,7 @@ rules:
     resources:
       - events
     verbs:
+      - list
       - create
   - apiGroups:
       - apps
@@ -243,6 +244,7 @@ rules:
     resources:
       - events
     verbs:
+      - list
       - create
   - apiGroups:
       - apiextensions.k8s.io
