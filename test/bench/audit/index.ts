@@ -14,6 +14,9 @@ import { installUtility, RELEASE, utilityCpu } from './utility.ts';
 
 const RUNS = 3;
 
+/** The limit that the fleet has too. Runs differ by a tenth, so linear growth is not exactly 1. */
+const MOST_GROWTH = 1.3;
+
 /** Makes Node say its highest resident memory as it ends, in KiB. */
 const SAY_PEAK =
   'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
@@ -84,7 +87,7 @@ function reportGrowth(smaller: Samples, larger: Samples, report: Report): void {
   ] as const) {
     const share = (samples: Samples): number[] =>
       samples[figure].map((value) => (value * 1000) / samples.ports);
-    report(compared(`${label} ${sizes}`, share(larger), share(smaller), unit, 1));
+    report(compared(`${label} ${sizes}`, share(larger), share(smaller), unit, MOST_GROWTH));
   }
 }
 
