@@ -1,6 +1,7 @@
 // One look at a cloud: both databases are read and compared. A single look at a busy cloud shows
 // changes in flight, so findings count only when a second look confirms them.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { AuditFinding } from '../api/audit-report.ts';
 import type { Cloud } from './cloud.ts';
 import type { Comparison } from './compare/comparison.ts';
@@ -35,6 +36,8 @@ export async function look<Result>(
   extent: 'compared' | 'whole',
   use: (seen: Look) => Result | Promise<Result>,
 ): Promise<Result> {
+  // Between collections V8 would let the heap grow to several times what a large cloud needs.
+  setFlagsFromString('--heap-growing-percent=10');
   await using sql = await SqlDatabase.open(cloud.sql);
   return await sql.inSnapshot(async () => {
     const neutron = await readNeutron(sql);
