@@ -7,6 +7,7 @@ import {
   severities,
 } from '../api/audit-report.ts';
 import { digestOf } from '../api/digest.ts';
+import { bytesOf, fitting } from '../ovn/reports/stored.ts';
 
 /** A value of a field can be a set of thousands of addresses. */
 const MAX_TEXT_LENGTH = 2000;
@@ -78,24 +79,15 @@ export function inconclusiveReport({ reason, message }: AuditDoubt, now: Date): 
  * totals stay exact.
  */
 export function cutReport(report: AuditReport, maxBytes: number): AuditReport {
-  const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
   const bare = { ...report, findings: [], pending: [], foreign: [], notCompared: [] };
   let room = maxBytes - bytesOf(bare);
-  const fitting = <Item>(items: Item[], share: number): Item[] => {
-    const reserved = room * (1 - share);
-    const kept: Item[] = [];
-    for (const item of items) {
-      const size = bytesOf(item) + 1;
-      if (room - size < reserved) {
-        break;
-      }
-      room -= size;
-      kept.push(item);
-    }
+  const take = <Item>(items: Item[], share: number): Item[] => {
+    const kept = fitting(items, room * share);
+    room -= kept.reduce((used, item) => used + bytesOf(item) + 1, 0);
     return kept;
   };
-  const notCompared = fitting(report.notCompared, 0.1);
-  const findings = fitting(report.findings, 1);
-  const pending = fitting(report.pending, 1);
-  return { ...report, findings, pending, foreign: fitting(report.foreign, 1), notCompared };
+  const notCompared = take(report.notCompared, 0.1);
+  const findings = take(report.findings, 1);
+  const pending = take(report.pending, 1);
+  return { ...report, findings, pending, foreign: take(report.foreign, 1), notCompared };
 }

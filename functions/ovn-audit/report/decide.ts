@@ -6,7 +6,7 @@ import { removeJob } from '#shared/jobs/claimed-job.ts';
 import { judgeJobStart } from '#shared/jobs/job-trouble.ts';
 import { NO_IMAGE } from '#shared/ovn/job/template.ts';
 import { AUDIT_REPORTS, auditConfigMapName } from '#shared/ovn/reports/audits.ts';
-import { reportMetadata, storeReport } from '#shared/ovn/reports/stored.ts';
+import { deleteReport, reportMetadata, storeReport } from '#shared/ovn/reports/stored.ts';
 import { LOG_RETRY_SECONDS, worthRetrying } from '#shared/ovn/run-log.ts';
 import type { Plan, Step, Write } from '#shared/runtime/plan.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
@@ -105,13 +105,7 @@ function tidyStep({ neutron, stored, orphans, repairs }: ObservedAudits): Step<O
     .filter((id) => id !== undefined)
     .map((id) => auditConfigMapName(neutron.name, id));
   const surplus = stored.slice(KEPT_REPORTS).filter((name) => !inUse.includes(name));
-  const place = { namespace: neutron.namespace };
-  const deletions = surplus.map((name): Write => ({
-    op: 'delete',
-    kind: 'ConfigMap',
-    name,
-    place,
-  }));
+  const deletions = surplus.map((name) => deleteReport(name, neutron.namespace));
   const takeOvers = orphans
     .filter(({ name }) => !surplus.includes(name))
     .map(({ name, report, time }) => store(neutron, name, report, time));

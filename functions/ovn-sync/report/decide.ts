@@ -1,9 +1,14 @@
 import { verdict } from '#shared/api/conditions.ts';
 import { judgeJobStart } from '#shared/jobs/job-trouble.ts';
-import { reportConfigMapName, reportMetadata, storeReport } from '#shared/ovn/reports/stored.ts';
+import {
+  deleteReport,
+  reportConfigMapName,
+  reportMetadata,
+  storeReport,
+} from '#shared/ovn/reports/stored.ts';
 import { describeReport } from '#shared/ovn/reports/wording.ts';
 import { LOG_RETRY_SECONDS, worthRetrying } from '#shared/ovn/run-log.ts';
-import type { Plan, Step, Write } from '#shared/runtime/plan.ts';
+import type { Plan, Step } from '#shared/runtime/plan.ts';
 import { checkStep } from '../check/step.ts';
 import type { Owned } from '../definition.ts';
 import type { ObservedDrift, Unread } from './observe.ts';
@@ -83,13 +88,7 @@ function tidyStep({ neutron, stored, approved, unmarked = [] }: ObservedDrift): 
     .filter((id) => id !== undefined)
     .map((id) => reportConfigMapName(neutron.name, id));
   const surplus = stored.slice(KEPT_REPORTS).filter((name) => !inUse.includes(name));
-  const place = { namespace: neutron.namespace };
-  const deletions = surplus.map((name): Write => ({
-    op: 'delete',
-    kind: 'ConfigMap',
-    name,
-    place,
-  }));
+  const deletions = surplus.map((name) => deleteReport(name, neutron.namespace));
   const markings = unmarked
     .filter(({ name }) => !surplus.includes(name))
     .map(({ name, report, time }) =>

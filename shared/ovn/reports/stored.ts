@@ -46,6 +46,11 @@ export function storeReport(
   return { op: 'apply', kind: 'ConfigMap', name, place: { namespace }, body };
 }
 
+/** Deletes a stored report. */
+export function deleteReport(name: string, namespace: string): Write {
+  return { op: 'delete', kind: 'ConfigMap', name, place: { namespace } };
+}
+
 /** The ConfigMap of one of a Neutron's reports. */
 export interface ListedReport {
   name: string;
