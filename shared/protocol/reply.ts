@@ -24,6 +24,8 @@ export const read = z.object({
   settled: z.boolean().optional(),
   /** The handlers that depended on it. Unset for all that ran. */
   handlers: z.array(z.string()).optional(),
+  /** By handler, the fingerprint of what the read showed. Unset if the call has failed. */
+  fingerprints: z.record(z.string(), z.number()).optional(),
 });
 
 /** How one step of a plan went, for the bridge's metrics. */
@@ -38,6 +40,8 @@ export const stepOutcome = z.object({
 export const handlerOutcome = z.object({
   name: z.string(),
   wakeAfterSeconds: z.number().optional(),
+  /** The fingerprint of the resource as the handler last saw it. Unset if the call has failed. */
+  fingerprint: z.number().optional(),
 });
 
 export type Read = z.output<typeof read>;

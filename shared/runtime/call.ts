@@ -3,13 +3,15 @@
 // each handler observes through a reader (read/) and decides a plan (decision.ts), and the runtime
 // writes the children, then the status, then the metadata (apply/).
 import { messageOf } from '../kube/errors.ts';
-import { valueAt } from '../kube/object.ts';
+import { type KubeObject, valueAt } from '../kube/object.ts';
 import { outdatedFunctions } from '../protocol/contract.ts';
+import { ownFingerprintOf } from '../protocol/fingerprint.ts';
 import { CALL_TIMEOUT_SECONDS, type DueHandlers } from '../protocol/hint.ts';
 import type { Identity } from '../protocol/identity.ts';
 import type { Read, Reply } from '../protocol/reply.ts';
 import { COMMIT, VERSION } from '../version.ts';
 import { Cache } from './read/cache.ts';
+import { fingerprintsOf } from './read/fingerprints.ts';
 import type { NeutronFunction } from './handler.ts';
 import type { Logger } from './log.ts';
 import { Reader } from './read/reader.ts';
@@ -69,7 +71,11 @@ export async function call(
       rounds = new Rounds(fn, roster, resource, runtime);
       await rounds.run();
     }
-    return replyOf(resource, rounds, []);
+    const reply = replyOf(resource, rounds, []);
+    if (rounds && resource.object && reply.error === undefined) {
+      await addFingerprints(reply, fn, rounds.roster.running, resource.object);
+    }
+    return reply;
   } catch (error) {
     return replyOf(resource, rounds, [messageOf(error)]);
   } finally {
@@ -113,11 +119,32 @@ function replyOf(resource: Resource, rounds: Rounds | undefined, thrown: string[
 
 /** Each read once, with the handlers that depend on it. */
 function readsOf(participants: Participant[]): Read[] {
-  const readers = new Map<Read, string[]>();
+  const reads = new Set<Read>();
   for (const { handler, session } of participants) {
     for (const read of session.reads()) {
-      readers.set(read, [...(readers.get(read) ?? []), handler.name]);
+      read.handlers = [...(read.handlers ?? []), handler.name];
+      reads.add(read);
     }
   }
-  return [...readers].map(([read, handlers]) => ({ ...read, handlers }));
+  return [...reads];
+}
+
+/** Adds to a reply what each handler has seen, so that a restarted bridge need not call again. */
+async function addFingerprints(
+  reply: Reply,
+  fn: NeutronFunction,
+  participants: Participant[],
+  resource: KubeObject,
+): Promise<void> {
+  for (const { handler, session } of participants) {
+    const { name, declared } = handler;
+    const outcome = reply.handlers?.find((each) => each.name === name);
+    if (outcome) {
+      outcome.fingerprint = ownFingerprintOf(fn.name, declared, resource);
+    }
+    const fingerprints = await fingerprintsOf(declared, session.used, resource.metadata.uid);
+    for (const [read, fingerprint] of fingerprints) {
+      read.fingerprints = { ...read.fingerprints, [name]: fingerprint };
+    }
+  }
 }

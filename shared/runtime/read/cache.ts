@@ -21,6 +21,9 @@ export interface Lookup {
   notServed?: boolean;
 }
 
+/** What a lookup gives, or a list: its objects by name. */
+export type Found = Lookup | Map<string, KubeObject>;
+
 /** One read or write of a call. */
 export interface Entry<Value = unknown> {
   /** What the bridge is told. Its version is filled in once known. */
@@ -89,7 +92,7 @@ export class Cache {
     at: Located,
     object: KubeObject | undefined,
     formerUid: string | undefined,
-  ): Promise<Entry> {
+  ): Promise<Entry<Lookup>> {
     const outcome = object
       ? { resourceVersion: object.metadata.resourceVersion, absent: false }
       : { uid: formerUid, absent: true };

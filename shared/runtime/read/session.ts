@@ -1,7 +1,7 @@
 import type { Kube } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import type { Read } from '../../protocol/reply.ts';
-import type { Cache, Collection, Entry, Located, Lookup } from './cache.ts';
+import type { Cache, Collection, Entry, Found, Located, Lookup } from './cache.ts';
 import { ClusterNotRegistered, type TargetClusters } from './clusters.ts';
 import type { Place, SpecHandle } from '../plan.ts';
 import type { Settings } from '../settings.ts';
@@ -28,7 +28,7 @@ export class Session {
   readonly cache: Cache;
   readonly #clusters: TargetClusters;
   readonly #deadline: AbortSignal;
-  readonly #used = new Set<Entry>();
+  readonly #used = new Set<Entry<Found>>();
   /** The spec of this round, as it is stored. */
   #spec: unknown;
 
@@ -100,6 +100,11 @@ export class Session {
       throw new Error(`The spec has no ${path.join('.')}`);
     }
     return value;
+  }
+
+  /** The reads and writes of the last round, with what they gave. */
+  get used(): ReadonlySet<Entry<Found>> {
+    return this.#used;
   }
 
   /** What the last round depended on. */
