@@ -58,6 +58,11 @@ export const userEdits: on.Aspect[] = [
   ),
 ];
 
+/** The functions that go ahead of the others when one aspect of a resource changes. */
+export const firstCalls: { name: FunctionName; aspect: on.Aspect }[] = definitions.flatMap(
+  ({ name, goesFirstOn: aspect }) => (aspect ? [{ name, aspect }] : []),
+);
+
 /** The functions of one of our kinds, in the order in which work flows. */
 export function recipientsOf(kind: SubjectKind): Recipient[] {
   const recipients = definitions.map(({ name, handlers: all }) => {

@@ -28,6 +28,12 @@ const definition = define({
     'the autoscalers',
     "the API check's Deployment",
   ],
+  // Not the rest of a pod's template: with a new credential in the same edit, pods would roll twice.
+  goesFirstOn: on.fields(
+    'spec.deployment.replicas',
+    'spec.workers.deployment.replicas',
+    'spec.autoscaling',
+  ),
   handlers: [
     {
       name: 'Hold',

@@ -73,6 +73,11 @@ export interface Definition {
    * this reads true, so it costs the others no pod and no request.
    */
   usedWhen?: on.Aspect;
+  /**
+   * An edit that it carries out without any other function's work. The bridge then calls it ahead of
+   * the others, whatever their order.
+   */
+  goesFirstOn?: on.Aspect;
   permissions: Permissions;
   /** For a pod that needs more than the default. */
   memory?: { request: string; limit: string };
