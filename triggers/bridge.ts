@@ -1,7 +1,7 @@
 // triggers/ is the bridge, the only process that stays up. While it holds the Lease (lease.ts), it
 // serves a term (term.ts): watches/ find changes, routes.ts says which handlers they matter to,
 // dispatch/ decides who is called when, delivery/ sends the hints, and metrics/ exports figures.
-// notifier.ts reports a function that does not work.
+// notifier.ts reports a function that does not work, and checkpoint/ hands over to the next term.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type FunctionName, functionNames } from '../functions/index.ts';

@@ -1,5 +1,7 @@
 import type { KindName } from '#shared/kube/kinds.ts';
-import type { HandlerId } from './routes.ts';
+import type { KubeObject } from '#shared/kube/object.ts';
+import type { ChangeType } from '#shared/kube/watch.ts';
+import { allHandlers, type HandlerId } from './routes.ts';
 
 /** The name of the management cluster, where a target cluster's name can stand. */
 export const LOCAL = '';
@@ -27,6 +29,27 @@ export interface Change extends Scope {
   labelSets: Record<string, string>[];
   /** The handlers that it matters to. */
   concerns: readonly HandlerId[];
+}
+
+/** A watch event as a change that matters to all. */
+export function changeOf(
+  { cluster, kind }: Scope,
+  type: ChangeType,
+  { metadata }: KubeObject,
+): Change {
+  const { namespace = '', name, uid, resourceVersion, labels = {} } = metadata;
+  const deleted = type === 'DELETED';
+  return {
+    cluster,
+    kind,
+    namespace,
+    name,
+    uid,
+    resourceVersion,
+    deleted,
+    labelSets: [labels],
+    concerns: allHandlers,
+  };
 }
 
 /** Changes in this scope may have been missed. */

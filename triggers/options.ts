@@ -1,6 +1,7 @@
 import type { Kube } from '#shared/kube/client.ts';
 import type { Logger } from '#shared/runtime/log.ts';
 import type { FunctionName } from '../functions/index.ts';
+import type { CheckpointStore } from './checkpoint/keeper.ts';
 
 /** The Lease that replicas compete for. */
 export interface LeaseOptions {
@@ -18,6 +19,8 @@ export interface BridgeOptions {
   kube: Kube;
   /** Asked for at each delivery. */
   functionUrl: (name: FunctionName) => string;
+  /** The functions may have no pod, so the bridge probes those that it is about to call. */
+  scaleToZero?: boolean;
   /** Holds the token for the functions. The sink never gets it. */
   tokenFile?: string;
   log: Logger;
@@ -27,6 +30,8 @@ export interface BridgeOptions {
   clustersNamespace?: string;
   /** Without it, this bridge is the only one. */
   lease?: LeaseOptions;
+  /** Where the checkpoint is kept. Unset keeps it beside the Lease, or none without a Lease. */
+  checkpoint?: CheckpointStore;
   /** Where the functions are deployed. With it, the bridge notices a redeploy at once. */
   operatorNamespace?: string;
   /** A function that fails for this long is reported in an Event. Unset reports none. */

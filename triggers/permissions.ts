@@ -1,12 +1,13 @@
 import { type KindName, kinds } from '#shared/kube/kinds.ts';
 import { subjectKinds } from '#shared/protocol/identity.ts';
+import { checkpointName } from './checkpoint/config-map.ts';
 import { readRoutes } from './routes.ts';
 
 /** What the bridge does with one kind. */
 export interface Permission {
   kind: KindName;
   verbs: string[];
-  /** Only the Lease of `LEASE_NAME`. Kubernetes cannot limit `create` to a name. */
+  /** Only the object that `ownName` gives. Kubernetes can limit a `create` only for an apply. */
   named?: boolean;
 }
 
@@ -35,9 +36,15 @@ export const bridgePermissions: Record<
   functions: [watching('KnativeService'), watching('Deployment'), { kind: 'Pod', verbs: ['list'] }],
   /** In each namespace that it serves, on the management cluster alone. */
   notices: [{ kind: 'Event', verbs: ['create', 'list'] }],
-  /** In `LEASE_NAMESPACE`. */
+  /** In `LEASE_NAMESPACE`: the Lease, and the checkpoint beside it. */
   lease: [
     { kind: 'Lease', verbs: ['create'] },
     { kind: 'Lease', verbs: ['get', 'update'], named: true },
+    { kind: 'ConfigMap', verbs: ['get', 'create', 'patch'], named: true },
   ],
 };
+
+/** The name of the bridge's own object of a kind. */
+export function ownName(kind: KindName, leaseName: string): string {
+  return kind === 'Lease' ? leaseName : checkpointName(leaseName);
+}

@@ -40,9 +40,13 @@ export const bridgeEnvironment = functionEnvironment
       'A file with the token that each call to a function carries. It is read for each call. Unset sends none.',
     ),
     LEASE_NAMESPACE: optional.describe(
-      'Where the replicas keep their Lease. Unset takes none: run one replica only.',
+      'Where the replicas keep their Lease and their checkpoint. Unset keeps neither: run one replica only.',
     ),
-    LEASE_NAME: z.string().min(1).default('neutron-bridge').describe("The Lease's name."),
+    LEASE_NAME: z
+      .string()
+      .min(1)
+      .default('neutron-bridge')
+      .describe("The Lease's name. The checkpoint's ConfigMap has that name with `-checkpoint`."),
     METRICS_PORT: z.coerce
       .number()
       .int()
@@ -85,6 +89,7 @@ export function bridgeSettings(env: NodeJS.ProcessEnv): Omit<BridgeOptions, 'kub
   const identity = `${hostname()}_${crypto.randomUUID()}`;
   return {
     functionUrl: (name) => given.FUNCTION_URL.replaceAll(PLACEHOLDER, name),
+    scaleToZero: true,
     tokenFile: given.TOKEN_FILE,
     namespaces: given.WATCH_NAMESPACES,
     clustersNamespace: given.CLUSTERS_NAMESPACE,

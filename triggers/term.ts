@@ -1,30 +1,36 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { subjectKinds } from '#shared/protocol/identity.ts';
-import type { Logger } from '#shared/runtime/log.ts';
 import { LOCAL } from './change.ts';
-import { type DeliveryContext, httpDelivery } from './delivery/deliver.ts';
+import { configMapStore } from './checkpoint/config-map.ts';
+import { Keeper, type State } from './checkpoint/keeper.ts';
+import { type DeliveryContext, httpDelivery, httpProbe } from './delivery/deliver.ts';
 import { Poster } from './delivery/post.ts';
 import { Dispatcher } from './dispatch/dispatcher.ts';
 import { Notifier } from './notifier.ts';
 import { type BridgeOptions, defaults } from './options.ts';
-import { ClusterWatches, type Report } from './watches/cluster-watches.ts';
+import { Resync } from './resync.ts';
+import { ClusterWatches } from './watches/cluster-watches.ts';
 import type { KindWatch } from './watches/kind-watch.ts';
 import { redeployPlans } from './watches/redeploys.ts';
 import { type ResourceObserver, SubjectWatch } from './watches/subject-watch.ts';
 import { TargetClusters } from './watches/target-clusters.ts';
 
-/** The watches and deliveries of one spell as the leader. Nothing of it outlives the spell. */
+/** The watches and deliveries of one spell as the leader. Only its checkpoint outlives it. */
 export class Term {
   readonly dispatcher: Dispatcher;
   /**
    * Whether the management cluster's watches have all listed once, so that deliveries have begun.
    */
   listed = false;
+  readonly #options: BridgeOptions;
   readonly #poster = new Poster();
-  readonly #local: ClusterWatches;
+  readonly #keeper: Keeper | undefined;
   readonly #targets: TargetClusters;
-  readonly #resync: NodeJS.Timeout;
-  readonly #notifier: Notifier | undefined;
+  readonly #started: Promise<void>;
+  /** The parts that start once the checkpoint has been read. */
+  #local: ClusterWatches | undefined;
+  #resync: Resync | undefined;
+  #notifier: Notifier | undefined;
   #stopped = false;
 
   constructor(
@@ -32,60 +38,102 @@ export class Term {
     record: DeliveryContext['record'],
     observers: ResourceObserver[],
   ) {
-    const { kube, log, functionUrl, streamSeconds, namespaces = [], clustersNamespace } = options;
-    const { tokenFile } = options;
-    const deliver = httpDelivery({ poster: this.#poster, functionUrl, tokenFile, log, record });
-    const dispatcher = new Dispatcher(
-      deliver,
-      options.concurrency ?? defaults.concurrency,
-      options.yieldMs,
-    );
-    const report: Report = (news) => dispatcher.report(news);
-    this.dispatcher = dispatcher;
-    this.#local = new ClusterWatches(
-      { kube, log, streamSeconds },
-      LOCAL,
-      [...new Set(namespaces)],
-      report,
-    );
-    this.#targets = new TargetClusters({ log, streamSeconds }, namespaces, report);
-    for (const kind of subjectKinds) {
-      for (const scope of this.#local.scopesOf(kind)) {
-        this.#local.add(new SubjectWatch({ ...scope, kind }, dispatcher, observers).plan());
-      }
-    }
-    if (clustersNamespace) {
-      this.#local.add(this.#targets.plan(clustersNamespace));
-    }
-    this.#notifier = this.#followFunctions(options);
-    const resyncSeconds = options.resyncSeconds ?? defaults.resyncSeconds;
-    this.#resync = setInterval(() => dispatcher.wakeAll(), resyncSeconds * 1000);
-    void this.#deliverOnceListed(log);
+    const { log, streamSeconds, namespaces = [] } = options;
+    this.#options = options;
+    this.#keeper = this.#keeperFor(options);
+    this.dispatcher = this.#dispatcherFor(options, record);
+    this.#targets = new TargetClusters({ log, streamSeconds }, namespaces, this.dispatcher);
+    this.#started = this.#start(observers);
   }
 
   get watches(): KindWatch[] {
-    return [...this.#local.watches, ...this.#targets.watches];
+    return [...(this.#local?.watches ?? []), ...this.#targets.watches];
   }
 
-  /** Ends the watches, and gives the calls in flight this long to finish. */
+  /**
+   * Ends the watches, and gives the calls in flight this long to finish. Without that time the
+   * Lease is lost, and the checkpoint belongs to the next leader.
+   */
   async stop(graceMs: number): Promise<void> {
     this.#stopped = true;
-    clearInterval(this.#resync);
-    this.#notifier?.stop();
     const drained = this.dispatcher.close();
-    await this.#local.stop();
+    const saved = this.#keeper?.stop();
+    await this.#started;
+    this.#resync?.stop();
+    this.#notifier?.stop();
+    await this.#local?.stop();
     await this.#targets.stop();
     await Promise.race([drained, sleep(graceMs, undefined, { ref: false })]);
     this.#poster.close();
     await drained;
+    await (graceMs > 0 ? this.#keeper?.save() : saved);
+    this.dispatcher.clear();
+  }
+
+  #keeperFor(options: BridgeOptions): Keeper | undefined {
+    const { kube, lease, namespaces, clustersNamespace, log } = options;
+    const store = options.checkpoint ?? (lease && configMapStore(kube, lease));
+    const state = (): State => ({
+      resyncedAt: this.#resync?.lastAt ?? 0,
+      ...this.dispatcher.snapshot(),
+    });
+    return store && new Keeper(store, [namespaces, clustersNamespace], state, log);
+  }
+
+  #dispatcherFor(options: BridgeOptions, record: DeliveryContext['record']): Dispatcher {
+    const { functionUrl, tokenFile, log, yieldMs, concurrency = defaults.concurrency } = options;
+    const context: DeliveryContext = {
+      poster: this.#poster,
+      functionUrl,
+      tokenFile,
+      log,
+      record: (...delivery) => {
+        record(...delivery);
+        this.#keeper?.changed();
+      },
+    };
+    const probe = options.scaleToZero ? httpProbe(context) : undefined;
+    return new Dispatcher(httpDelivery(context), concurrency, { yieldMs, probe });
+  }
+
+  /** The checkpoint comes first, because the lists are compared with it. */
+  async #start(observers: ResourceObserver[]): Promise<void> {
+    const checkpoint = await this.#keeper?.load();
+    if (this.#stopped) {
+      return;
+    }
+    if (checkpoint) {
+      this.dispatcher.restore(checkpoint);
+    }
+    const local = this.#watch(observers);
+    this.#local = local;
+    this.#notifier = this.#followFunctions(local);
+    void this.#deliverOnceListed(local, checkpoint?.resyncedAt);
+  }
+
+  #watch(observers: ResourceObserver[]): ClusterWatches {
+    const { kube, log, streamSeconds, namespaces = [], clustersNamespace } = this.#options;
+    const { dispatcher } = this;
+    const served = [...new Set(namespaces)];
+    const local = new ClusterWatches({ kube, log, streamSeconds }, LOCAL, served, dispatcher);
+    for (const kind of subjectKinds) {
+      for (const scope of local.scopesOf(kind)) {
+        local.add(new SubjectWatch({ ...scope, kind }, dispatcher, observers).plan());
+      }
+    }
+    if (clustersNamespace) {
+      local.add(this.#targets.plan(clustersNamespace));
+    }
+    return local;
   }
 
   /** Watches for redeploys, and starts to report the functions that fail. */
-  #followFunctions(options: BridgeOptions): Notifier | undefined {
+  #followFunctions(local: ClusterWatches): Notifier | undefined {
+    const options = this.#options;
     const { kube, log, operatorNamespace, noticeAfterSeconds: afterSeconds } = options;
     const { dispatcher } = this;
     if (operatorNamespace) {
-      redeployPlans(operatorNamespace, dispatcher).forEach((plan) => this.#local.add(plan));
+      redeployPlans(operatorNamespace, dispatcher).forEach((plan) => local.add(plan));
     }
     if (afterSeconds === undefined) {
       return undefined;
@@ -102,13 +150,15 @@ export class Term {
     });
   }
 
-  async #deliverOnceListed(log: Logger): Promise<void> {
-    await Promise.all(this.#local.watches.map(({ settled }) => settled));
+  async #deliverOnceListed(local: ClusterWatches, resyncedAt?: number): Promise<void> {
+    const { log, resyncSeconds = defaults.resyncSeconds } = this.#options;
+    await Promise.all(local.watches.map(({ settled }) => settled));
     if (this.#stopped) {
       return;
     }
     this.listed = true;
     this.dispatcher.open();
+    this.#resync = new Resync(resyncSeconds, () => this.dispatcher.wakeAll(), resyncedAt);
     log.info('the watches have listed; delivering');
   }
 }

@@ -15,6 +15,7 @@ import { kubeConfigOf, withCluster } from '../cluster.ts';
 import { INTERRUPTED_EXIT } from '../exit-codes.ts';
 import type { ClusterFlags } from '../flags.ts';
 import { functions } from '../functions.ts';
+import { checkpointFile } from './checkpoint-file.ts';
 import { fileRecorder } from './file-recorder.ts';
 import { openFrontDoor } from './front-door.ts';
 
@@ -92,6 +93,8 @@ async function start(
     kube,
     log,
     functionUrl: (name) => urls[name] ?? '',
+    scaleToZero: false,
+    checkpoint: checkpointFile(config.getCurrentContext(), settings),
   });
   running.defer(() => bridge.stop());
   const frontDoor = await openFrontDoor(listeners);

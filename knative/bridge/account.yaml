@@ -180,6 +180,16 @@ metadata:
     app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    resourceNames:
+      - neutron-bridge-checkpoint
+    verbs:
+      - get
+      - create
+      - patch
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases

@@ -17,7 +17,7 @@ export interface Permission {
   kind: KindName;
   subresource?: string;
   verb: string;
-  /** Only on the Lease of `LEASE_NAME`. */
+  /** Only on the bridge's own Lease or checkpoint. */
   named?: boolean;
 }
 

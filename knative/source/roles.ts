@@ -1,4 +1,5 @@
 import { kinds } from '#shared/kube/kinds.ts';
+import { ownName } from '../../triggers/permissions.ts';
 import {
   components,
   type Component,
@@ -80,7 +81,8 @@ export function grantsFor(permissions: Permission[], installation: Installation)
       registrations: clustersNamespace ? [clustersNamespace] : [],
       own: [installation.namespace],
     }[permission.where];
-    return grantsIn(namespaces, permission, permission.named ? leaseName : undefined);
+    const name = permission.named ? ownName(permission.kind, leaseName) : undefined;
+    return grantsIn(namespaces, permission, name);
   });
   return withoutRepeats(grants);
 }

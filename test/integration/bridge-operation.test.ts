@@ -8,7 +8,7 @@ import { loadKubeConfig } from '#shared/kube/connection.ts';
 import { kinds } from '#shared/kube/kinds.ts';
 import { functionNames } from '../../functions/index.ts';
 import { startBridge } from '../../triggers/bridge.ts';
-import { bridgePermissions } from '../../triggers/permissions.ts';
+import { bridgePermissions, ownName } from '../../triggers/permissions.ts';
 import { freePort, waitFor } from '../cluster/index.ts';
 import { startRelay, Stub } from '../harness/bridge.ts';
 import { neutronManifest, sharedCluster } from '../harness/index.ts';
@@ -70,7 +70,7 @@ async function limitedClient(server) {
       apiGroups: [kinds[kind].apiVersion.replace(/\/?v\d\w*$/, '')],
       resources: [kinds[kind].plural],
       verbs,
-      resourceNames: named ? ['neutron-bridge'] : undefined,
+      resourceNames: named ? [ownName(kind, 'neutron-bridge')] : undefined,
     }),
   );
   const rbac = (kind) => ({

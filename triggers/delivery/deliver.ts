@@ -7,11 +7,15 @@ import { pathOf } from '#shared/kube/kinds.ts';
 import { DELIVERY_TIMEOUT_SECONDS, type Hint, HINT_TYPE } from '#shared/protocol/hint.ts';
 import type { Logger } from '#shared/runtime/log.ts';
 import type { FunctionName } from '../../functions/index.ts';
-import type { Deliver } from '../dispatch/dispatcher.ts';
+import type { Deliver } from '../dispatch/calls.ts';
+import type { Probe } from '../dispatch/starter.ts';
 import type { Outcome } from '../dispatch/task.ts';
 import { outcomeOf } from './answer.ts';
 import { type Poster, PostTimeout } from './post.ts';
 import { readToken } from './token.ts';
+
+/** The longest that a resource's other functions wait for a pod to start. */
+const PROBE_TIMEOUT_MS = 10_000;
 
 /** What a delivery needs. */
 export interface DeliveryContext {
@@ -54,6 +58,21 @@ export function httpDelivery(context: DeliveryContext): Deliver {
       seconds,
     });
     return outcome;
+  };
+}
+
+/** Asks for a function's `/healthz`, which has Knative start its pod. Any answer will do. */
+export function httpProbe(context: Pick<DeliveryContext, 'poster' | 'functionUrl'>): Probe {
+  return async (name) => {
+    try {
+      const url = new URL(context.functionUrl(name));
+      url.pathname = url.pathname.replace(/\/?$/, '/healthz');
+      await context.poster.get(url.href, PROBE_TIMEOUT_MS);
+      return true;
+    } catch {
+      // The delivery meets the same failure, and reports it.
+      return false;
+    }
   };
 }
 

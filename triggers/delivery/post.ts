@@ -15,6 +15,12 @@ export interface Answer {
   retryAfterMs: number | undefined;
 }
 
+interface Message {
+  method: 'GET' | 'POST';
+  headers?: http.OutgoingHttpHeaders;
+  body?: unknown;
+}
+
 export function isSuccess(status: number): boolean {
   return status >= 200 && status < 300;
 }
@@ -41,23 +47,40 @@ export class Poster {
   #closed = false;
 
   /** Rejects if no whole answer comes. It follows no redirect, so a token goes only to `url`. */
-  async post(
+  post(
     url: string,
     event: CloudEvent<unknown>,
     timeoutMs: number,
     token?: string,
   ): Promise<Answer> {
-    if (this.#closed) {
-      throw new Error('the bridge is stopping');
-    }
     const { headers, body } = HTTP.binary(event);
     if (token) {
       headers.authorization = `Bearer ${token}`;
     }
+    return this.#send(url, { method: 'POST', headers, body }, timeoutMs);
+  }
+
+  /** A plain GET over the same connections. */
+  get(url: string, timeoutMs: number): Promise<Answer> {
+    return this.#send(url, { method: 'GET' }, timeoutMs);
+  }
+
+  /** Ends all connections, and with them the requests in flight. */
+  close(): void {
+    this.#closed = true;
+    this.#plain.destroy();
+    this.#secure.destroy();
+  }
+
+  async #send(url: string, message: Message, timeoutMs: number): Promise<Answer> {
+    if (this.#closed) {
+      throw new Error('the bridge is stopping');
+    }
+    const { method, headers, body } = message;
     const [transport, agent] = url.startsWith('https:')
       ? [https, this.#secure]
       : [http, this.#plain];
-    const request = transport.request(url, { method: 'POST', headers, agent });
+    const request = transport.request(url, { method, headers, agent });
     const { promise, resolve, reject } = Promise.withResolvers<Answer>();
     const timer = setTimeout(() => {
       reject(new PostTimeout(`no answer in ${timeoutMs / 1000} s`));
@@ -73,19 +96,12 @@ export class Poster {
       // The receiver closed an idle connection just as we used it, which says nothing about its
       // health.
       if (request.reusedSocket && valueAt(error, 'code') === 'ECONNRESET') {
-        return this.post(url, event, timeoutMs, token);
+        return this.#send(url, message, timeoutMs);
       }
       throw error;
     } finally {
       clearTimeout(timer);
     }
-  }
-
-  /** Ends all connections, and with them the posts in flight. */
-  close(): void {
-    this.#closed = true;
-    this.#plain.destroy();
-    this.#secure.destroy();
   }
 }
 

@@ -7,6 +7,8 @@ interface Alarm {
   seconds: number;
   /** When it rings, by the monotonic clock. Unset once it has. */
   at: number | undefined;
+  /** The same time in milliseconds since 1970, for the checkpoint. */
+  wallTime: number;
 }
 
 /** The timers that one task's handlers have asked for. Those set for the same time ring as one. */
@@ -26,7 +28,8 @@ export class Alarms<Owner> {
       if (seconds === undefined) {
         this.#alarms.delete(owner);
       } else {
-        this.#alarms.set(owner, { seconds, at: now + seconds * 1000 });
+        const ms = seconds * 1000;
+        this.#alarms.set(owner, { seconds, at: now + ms, wallTime: Date.now() + ms });
       }
     }
     this.#schedule();
@@ -36,6 +39,11 @@ export class Alarms<Owner> {
   repeat(): void {
     const rung = [...this.#alarms].filter(([, { at }]) => at === undefined);
     this.set(rung.map(([owner, { seconds }]) => [owner, Math.max(seconds, MIN_REPEAT_SECONDS)]));
+  }
+
+  /** The alarm that an owner has set last. */
+  of(owner: Owner): Pick<Alarm, 'seconds' | 'wallTime'> | undefined {
+    return this.#alarms.get(owner);
   }
 
   stop(): void {

@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { functionNames } from '../../functions/index.ts';
 import { outcomeOf } from '../delivery/answer.ts';
-import { Dispatcher, MAX_BACKOFF_MS } from './dispatcher.ts';
+import { MAX_BACKOFF_MS } from './calls.ts';
+import { Dispatcher } from './dispatcher.ts';
 
 /** Here each function has the handlers A and B. */
 const ids = (functions) => functions.flatMap((name) => [`${name}/A`, `${name}/B`]);

@@ -1,39 +1,40 @@
-// dispatch/ decides who is called, and when. The dispatcher marks handlers as due (task.ts), by
-// what each last read (reads.ts) and by what changed during its call (journal.ts). The scheduler
-// starts the due calls in order, within the limits of their lanes (lane.ts). versions.ts has a new
-// version of a function called for every resource.
-import type { Hint } from '#shared/protocol/hint.ts';
-import type { Identity } from '#shared/protocol/identity.ts';
+// dispatch/ decides who is called, and when. The dispatcher, here, is its face.
+//
+//   task.ts        the state of each resource, function and handler
+//   waker.ts       marks handlers as due: by what each last read (reads.ts), by its timer
+//                  (alarms.ts), or by a list that differs from what it saw (comparison.ts)
+//   scheduler.ts   starts the due calls in order, within the limits of their lanes (lane.ts), and
+//                  has the functions' pods started ahead of them (starter.ts)
+//   calls.ts       takes in a reply (reply.ts), and what changed during the call (journal.ts)
+//   versions.ts    has a new version of a function called for every resource
+//   snapshot.ts    carries the state from one bridge to the next, through the checkpoint
+import type { KubeObject } from '#shared/kube/object.ts';
+import { type Identity, subjectKinds } from '#shared/protocol/identity.ts';
 import type { FunctionName } from '../../functions/index.ts';
-import { type Change, type Gap, isGap } from '../change.ts';
-import type { Recipient } from '../routes.ts';
-import { Alarms } from './alarms.ts';
+import { type Change, type Gap, isGap, type Scope } from '../change.ts';
+import type { Checkpoint } from '../checkpoint/format.ts';
+import { type Recipient, recipientsOf } from '../routes.ts';
+import { Calls, type Deliver } from './calls.ts';
+import { compareOwn, Comparison, type Finding } from './comparison.ts';
 import { Journal } from './journal.ts';
-import { MAX_PAUSE_MS } from './lane.ts';
 import { ReadIndex } from './reads.ts';
-import { type Share, sharesOf } from './reply.ts';
-import { Scheduler } from './scheduler.ts';
+import { Scheduler, type SchedulerOptions } from './scheduler.ts';
+import { entryOf, restore } from './snapshot.ts';
 import {
-  backoffMs,
   type Failure,
-  type Fault,
-  faultOf,
   type HandlerState,
   isDue,
   newTask,
-  type Outcome,
   type Priority,
   raise,
   type Subject,
   type Task,
 } from './task.ts';
 import { Versions } from './versions.ts';
+import { Waker } from './waker.ts';
 
-/** The longest wait before a failed call is repeated. */
-export const MAX_BACKOFF_MS = 180_000;
-
-/** Sends a hint to a function. It never rejects. */
-export type Deliver = (name: FunctionName, hint: Hint) => Promise<Outcome>;
+/** The dispatcher's part of a checkpoint. */
+export type Snapshot = Pick<Checkpoint, 'deployed' | 'resources'>;
 
 /** What one function has to do. */
 export interface Load {
@@ -48,27 +49,58 @@ export interface Load {
  * Turns changes into deliveries: who is woken, who has seen a change, and when a call is repeated.
  */
 export class Dispatcher {
-  readonly #deliver: Deliver;
+  readonly #calls: Calls;
   readonly #scheduler: Scheduler;
   readonly #subjects = new Map<string, Subject>();
   readonly #reads = new ReadIndex<HandlerState>();
   readonly #journal = new Journal();
+  readonly #waker = new Waker(this.#reads, (subject) => this.#scheduler.touch(subject));
   readonly #versions = new Versions({
     tasksOf: (name) => this.#tasksOf(name),
-    wake: (task) => this.#wakeTask(task, 'backlog'),
+    wake: (task) => this.#waker.wakeTask(task, 'backlog'),
     retry: (name) => this.recovered(name),
   });
-  /** How each function that is down has last failed. */
-  readonly #outages = new Map<FunctionName, Fault | undefined>();
+  /** The resources of the checkpoint that no list has shown yet. */
+  readonly #unconfirmed = new Set<string>();
 
   /** `concurrency` limits the calls of each function for each cluster. */
-  constructor(deliver: Deliver, concurrency: number, yieldMs?: number) {
-    this.#deliver = deliver;
-    this.#scheduler = new Scheduler(concurrency, (task) => this.#run(task), yieldMs);
+  constructor(deliver: Deliver, concurrency: number, options: SchedulerOptions = {}) {
+    this.#scheduler = new Scheduler(concurrency, (task) => this.#calls.run(task), options);
+    this.#calls = new Calls({
+      deliver,
+      scheduler: this.#scheduler,
+      waker: this.#waker,
+      reads: this.#reads,
+      journal: this.#journal,
+      versions: this.#versions,
+    });
   }
 
-  /** Lets deliveries begin. Until then they only gather. */
+  /** Takes over the state of an earlier bridge. The lists that follow show what is left of it. */
+  restore({ deployed, resources }: Snapshot): void {
+    const recipients = new Map(subjectKinds.map((kind) => [kind, recipientsOf(kind)]));
+    for (const entry of resources) {
+      const { resource, cluster } = entry;
+      const subject = this.#create(resource, cluster, recipients.get(resource.kind) ?? []);
+      restore(subject, entry, { reads: this.#reads, waker: this.#waker });
+      this.#unconfirmed.add(resource.uid);
+    }
+    this.#versions.restore(deployed);
+  }
+
+  /** The state for the next bridge. Each resource is looked at only when its turn comes. */
+  snapshot(): Snapshot {
+    const resources = this.#subjects.values().map((subject) => entryOf(subject, this.#reads));
+    return { deployed: this.#versions.deployed, resources };
+  }
+
+  /** Lets deliveries begin, once the watches have listed. Until then they only gather. */
   open(): void {
+    for (const uid of this.#unconfirmed) {
+      this.remove(uid);
+    }
+    this.#unconfirmed.clear();
+    this.#versions.open();
     this.#scheduler.open();
   }
 
@@ -76,15 +108,21 @@ export class Dispatcher {
   async close(): Promise<void> {
     this.#versions.stop();
     await this.#scheduler.close();
+  }
+
+  /** Forgets all resources, which ends their timers. */
+  clear(): void {
     for (const uid of this.#subjects.keys()) {
       this.remove(uid);
     }
   }
 
+  /** A resource exists. One that the checkpoint has brought keeps its state. */
   add(resource: Identity, cluster: string, recipients: Recipient[]): void {
-    const subject: Subject = { resource, cluster, tasks: [] };
-    subject.tasks = recipients.map((recipient) => newTask(subject, recipient));
-    this.#subjects.set(resource.uid, subject);
+    const isRestored = this.#unconfirmed.delete(resource.uid);
+    if (!isRestored) {
+      this.#create(resource, cluster, recipients);
+    }
   }
 
   /**
@@ -116,7 +154,7 @@ export class Dispatcher {
   /** Wakes all handlers of one resource. */
   wake(uid: string, priority: Priority): void {
     for (const task of this.#subjects.get(uid)?.tasks ?? []) {
-      this.#wakeTask(task, priority);
+      this.#waker.wakeTask(task, priority);
     }
   }
 
@@ -143,9 +181,31 @@ export class Dispatcher {
         handler.overtaken = change;
         raise(subject, urgency);
       } else {
-        this.#offer(handler, change, urgency);
+        this.#waker.offer(handler, change, urgency);
       }
     }
+  }
+
+  /**
+   * A list has shown one of our resources. Wakes the handlers that have not seen it so, with this
+   * priority if the list shows that a user waits.
+   */
+  resourceListed(resource: KubeObject, priority?: Priority): void {
+    const subject = this.#subjects.get(resource.metadata.uid);
+    for (const handler of subject ? handlersOf(subject) : []) {
+      this.#actOn(handler, compareOwn(handler, resource), priority);
+    }
+  }
+
+  /** A list begins. When it ends, those are woken who have read anything else than it shows. */
+  compare(scope: Scope): Comparison {
+    return new Comparison(scope, this.#reads, (findings) => {
+      // What the calls in flight have read is not known yet.
+      this.#journal.add({ ...scope, gap: true });
+      for (const [handler, finding] of findings) {
+        this.#actOn(handler, finding);
+      }
+    });
   }
 
   /** Wakes those who read what has changed, or may have. */
@@ -156,7 +216,7 @@ export class Dispatcher {
     this.#journal.add(news);
     for (const handler of this.#reads.readersOf(news)) {
       if (!handler.task.call) {
-        this.#tell(handler, news);
+        this.#waker.tell(handler, news);
       }
     }
   }
@@ -166,9 +226,9 @@ export class Dispatcher {
     return this.#scheduler.inFlight === 0 && !this.#tasks().some(isDue);
   }
 
-  /** Another version of a function has been rolled out. */
-  redeployed(name: FunctionName): void {
-    this.#versions.redeployed(name);
+  /** Another version of a function has been rolled out. `version` identifies it. */
+  redeployed(name: FunctionName, version?: string): void {
+    this.#versions.redeployed(name, version);
   }
 
   /** A function can be expected to answer again, so no call to it waits any longer. */
@@ -177,7 +237,7 @@ export class Dispatcher {
     for (const task of this.#tasksOf(name).filter(({ backoff }) => backoff)) {
       clearTimeout(task.backoff?.timer);
       task.backoff = undefined;
-      this.#wakeTask(task, 'changed');
+      this.#waker.wakeTask(task, 'changed');
     }
   }
 
@@ -198,7 +258,7 @@ export class Dispatcher {
       .flatMap((task) => {
         const { name, subject, call } = task;
         const waits = (isDue(task) || call) && this.#scheduler.isDown(name);
-        const fault = waits ? this.#outages.get(name) : task.fault;
+        const fault = waits ? this.#calls.outages.get(name) : task.fault;
         return fault ? [{ ...fault, resource: subject.resource, function: name }] : [];
       })
       .toArray();
@@ -214,6 +274,20 @@ export class Dispatcher {
     };
   }
 
+  #create(resource: Identity, cluster: string, recipients: Recipient[]): Subject {
+    const subject: Subject = { resource, cluster, tasks: [] };
+    subject.tasks = recipients.map((recipient) => newTask(subject, recipient));
+    this.#subjects.set(resource.uid, subject);
+    return subject;
+  }
+
+  /** A change that is certain goes ahead of the handlers that only have to look. */
+  #actOn(handler: HandlerState, finding: Finding, priority?: Priority): void {
+    if (finding !== 'current') {
+      this.#waker.wake(handler, priority ?? (finding === 'outdated' ? 'changed' : 'backlog'));
+    }
+  }
+
   #tasks(): IteratorObject<Task> {
     return this.#subjects.values().flatMap(({ tasks }) => tasks);
   }
@@ -223,174 +297,8 @@ export class Dispatcher {
       .filter((task) => task.name === name)
       .toArray();
   }
-
-  /** Gives a handler news of something that it has read. Its own resource has rules of its own. */
-  #tell(handler: HandlerState, news: Change | Gap): void {
-    if (isGap(news)) {
-      this.#wake(handler, 'backlog');
-    } else if (
-      news.uid !== handler.task.subject.resource.uid &&
-      news.concerns.includes(handler.id)
-    ) {
-      this.#offer(handler, news, 'changed');
-    }
-  }
-
-  /** Wakes a handler for a change, unless its last run has seen it. */
-  #offer(handler: HandlerState, change: Change, priority: Priority): void {
-    if (this.#reads.hasSeen(handler, change)) {
-      return;
-    }
-    const { kind, name, uid, resourceVersion } = change;
-    handler.task.cause = { kind, name, uid, resourceVersion };
-    this.#wake(handler, priority);
-  }
-
-  #wakeTask(task: Task, priority: Priority): void {
-    for (const handler of task.handlers) {
-      this.#wake(handler, priority);
-    }
-  }
-
-  #wake(handler: HandlerState, priority: Priority): void {
-    const { task } = handler;
-    if (task.dormant) {
-      return;
-    }
-    handler.due = true;
-    if (task.backoff && !task.backoff.firm) {
-      clearTimeout(task.backoff.timer);
-      task.backoff = undefined;
-    }
-    raise(task.subject, priority);
-    this.#scheduler.touch(task.subject);
-  }
-
-  async #run(task: Task): Promise<() => void> {
-    const asked = task.handlers.filter(({ due }) => due);
-    const hint = hintFor(task, asked);
-    task.cause = undefined;
-    for (const handler of asked) {
-      handler.due = false;
-    }
-    const mark = this.#journal.open();
-    const outcome = await this.#deliver(task.name, hint);
-    return () => {
-      const meanwhile = this.#journal.close(mark);
-      task.fault = faultOf(outcome);
-      if (outcome.result === 'unavailable') {
-        this.#outages.set(task.name, task.fault);
-        this.#scheduler.pause(task.name, outcome.retryAfterMs);
-      } else {
-        this.#scheduler.answered(task.name);
-      }
-      if (!task.subject.removed) {
-        this.#conclude(task, asked, hint, outcome);
-        this.#catchUp(task, meanwhile);
-      }
-    };
-  }
-
-  #conclude(task: Task, asked: HandlerState[], hint: Hint, outcome: Outcome): void {
-    const shares = sharesOf(outcome.reply ?? { reads: [], steps: [] }, task, asked);
-    if (outcome.result !== 'done') {
-      this.#takePartialReply(task, shares);
-      task.cause = hint.changed;
-      this.#backOff(task, outcome);
-      return;
-    }
-    task.failures = 0;
-    this.#versions.answered(task, outcome.reply?.revision);
-    if (outcome.unreadable) {
-      this.#takePartialReply(task, shares);
-      // If this call answered a timer, no other is left to wake the handler.
-      task.alarms?.repeat();
-    } else {
-      this.#takeReply(task, shares);
-    }
-  }
-
-  /** A handler that did not run keeps its reads and its timer. */
-  #takeReply(task: Task, shares: Share[]): void {
-    for (const { handler, reads } of shares) {
-      this.#reads.set(handler, reads);
-    }
-    this.#setAlarms(task, shares);
-  }
-
-  /** A reply that is missing, cut short by a failure or partly unreadable takes nothing away. */
-  #takePartialReply(task: Task, shares: Share[]): void {
-    for (const { handler, reads } of shares) {
-      this.#reads.add(handler, reads);
-    }
-    const withTimer = shares.filter(({ wakeAfterSeconds }) => wakeAfterSeconds !== undefined);
-    this.#setAlarms(task, withTimer);
-  }
-
-  #setAlarms(task: Task, shares: Share[]): void {
-    // Most tasks never have one.
-    if (shares.some(({ wakeAfterSeconds }) => wakeAfterSeconds !== undefined)) {
-      task.alarms ??= new Alarms((handler) => this.#wake(handler, 'changed'));
-    }
-    task.alarms?.set(shares.map(({ handler, wakeAfterSeconds }) => [handler, wakeAfterSeconds]));
-  }
-
-  /**
-   * Wakes for what changed during a call and was not seen by it. Without `meanwhile`, that is
-   * unknown.
-   */
-  #catchUp(task: Task, meanwhile: (Change | Gap)[] | undefined): void {
-    const priority = task.subject.priority ?? 'changed';
-    for (const handler of task.handlers) {
-      if (handler.overtaken) {
-        this.#offer(handler, handler.overtaken, priority);
-        handler.overtaken = undefined;
-      }
-    }
-    if (!meanwhile) {
-      this.#wakeTask(task, priority);
-      return;
-    }
-    for (const news of meanwhile) {
-      for (const reader of task.handlers.filter((handler) =>
-        this.#reads.dependsOn(handler, news),
-      )) {
-        this.#tell(reader, news);
-      }
-    }
-  }
-
-  /**
-   * The repeat is for all handlers. The failed call may have stored an error in a condition that
-   * only another handler clears, or have written what another depends on.
-   */
-  #backOff(task: Task, { result, retryAfterMs }: Outcome): void {
-    const down = result === 'unavailable';
-    const priority = down ? (task.subject.priority ?? 'changed') : 'changed';
-    task.failures++;
-    const ms = Math.max(
-      retryAfterMs ?? 0,
-      backoffMs(task.failures, down ? MAX_PAUSE_MS : MAX_BACKOFF_MS),
-    );
-    const timer = setTimeout(() => {
-      task.backoff = undefined;
-      this.#wakeTask(task, priority);
-    }, ms);
-    task.backoff = { timer, firm: down || retryAfterMs !== undefined };
-    for (const handler of task.handlers) {
-      handler.due = true;
-    }
-  }
 }
 
 function handlersOf(subject: Subject): HandlerState[] {
   return subject.tasks.flatMap(({ handlers }) => handlers);
-}
-
-function hintFor(task: Task, due: HandlerState[]): Hint {
-  const hint = { resource: task.subject.resource, changed: task.cause };
-  if (due.length === task.handlers.length) {
-    return hint;
-  }
-  return { ...hint, handlers: due.map(({ name }) => name), rules: task.rules };
 }

@@ -4,6 +4,9 @@ import { hasLabels } from '#shared/kube/object.ts';
 import type { Read } from '#shared/protocol/reply.ts';
 import { type Change, type Gap, isGap, LOCAL, type Scope } from '../change.ts';
 
+/** A read of one reader, with the fingerprint of what it showed. */
+export type Sighting = Read & { fingerprint?: number };
+
 /** An object, or the selections that begin with one label, with all who read it. */
 interface Topic<Reader> extends Scope {
   key: string;
@@ -12,7 +15,7 @@ interface Topic<Reader> extends Scope {
 }
 
 /** One read of one reader. */
-interface Dependency<Reader> {
+export interface Dependency<Reader> {
   reader: Reader;
   topic: Topic<Reader>;
   labels: Record<string, string> | undefined;
@@ -22,6 +25,7 @@ interface Dependency<Reader> {
   /** The uid of the object that the call deleted. */
   deletedUid: string | undefined;
   settled: boolean;
+  fingerprint: number | undefined;
 }
 
 const topicKey = ({ cluster, kind, namespace }: Scope, which: string): string =>
@@ -72,16 +76,16 @@ export class ReadIndex<Reader> {
   readonly #byReader = new Map<Reader, Dependency<Reader>[]>();
 
   /** Replaces what a reader depends on. */
-  set(reader: Reader, reads: Read[]): void {
+  set(reader: Reader, reads: Sighting[]): void {
     this.#replace(reader, this.#link(reader, reads));
   }
 
   /** Like `set`, but keeps the former reads of whatever the new ones do not speak of. */
-  add(reader: Reader, reads: Read[]): void {
+  add(reader: Reader, reads: Sighting[]): void {
     const added = this.#link(reader, reads);
     const isRenewed = ({ topic, labels }: Dependency<Reader>): boolean =>
       added.some((each) => each.topic === topic && sameValue(each.labels, labels));
-    const kept = this.#of(reader).filter((dependency) => !isRenewed(dependency));
+    const kept = this.of(reader).filter((dependency) => !isRenewed(dependency));
     this.#replace(reader, [...kept, ...added]);
   }
 
@@ -89,16 +93,33 @@ export class ReadIndex<Reader> {
    * Everyone who read the changed object, a selection that it is or was in, or anything in the gap.
    */
   readersOf(news: Change | Gap): Set<Reader> {
-    const topics = isGap(news) ? [...this.#topics.values()] : this.#topicsOf(news);
-    const found = topics
-      .flatMap(({ dependencies }) => dependencies)
-      .filter((dependency) => matches(dependency, news));
+    const found = isGap(news) ? this.within(news) : this.matching(news);
     return new Set(found.map(({ reader }) => reader));
+  }
+
+  /** All reads of a scope. */
+  within(scope: Scope): Dependency<Reader>[] {
+    const topics = this.#topics.values().filter((topic) => overlaps(topic, scope));
+    return topics.flatMap(({ dependencies }) => dependencies).toArray();
+  }
+
+  /** The reads of the changed object, and of the selections that it is or was in. */
+  matching(change: Change): Dependency<Reader>[] {
+    return this.#topicsOf(change)
+      .flatMap(({ dependencies }) => dependencies)
+      .filter((dependency) => matches(dependency, change));
+  }
+
+  /** From now on, no read of this scope counts as having seen any change. */
+  forgetVersions(scope: Scope): void {
+    for (const read of this.within(scope)) {
+      Object.assign(read, { version: 0, absent: false, deletedUid: undefined, settled: false });
+    }
   }
 
   /** Whether this reader is among `readersOf(news)`. */
   dependsOn(reader: Reader, news: Change | Gap): boolean {
-    return this.#of(reader).some((dependency) => matches(dependency, news));
+    return this.of(reader).some((dependency) => matches(dependency, news));
   }
 
   /**
@@ -106,7 +127,7 @@ export class ReadIndex<Reader> {
    */
   hasSeen(reader: Reader, change: Change): boolean {
     const version = Number(change.resourceVersion);
-    const reads = this.#of(reader).filter((read) => matches(read, change));
+    const reads = this.of(reader).filter((read) => matches(read, change));
     const current = reads.filter(
       (read) => read.version >= version || (change.deleted && sawDeletion(read, reads, change)),
     );
@@ -115,12 +136,13 @@ export class ReadIndex<Reader> {
     return allCurrent || current.some(({ settled }) => settled);
   }
 
-  #of(reader: Reader): Dependency<Reader>[] {
+  /** The reads of one reader. */
+  of(reader: Reader): Dependency<Reader>[] {
     return this.#byReader.get(reader) ?? [];
   }
 
   #replace(reader: Reader, current: Dependency<Reader>[]): void {
-    for (const dropped of new Set(this.#of(reader)).difference(new Set(current))) {
+    for (const dropped of new Set(this.of(reader)).difference(new Set(current))) {
       const { dependencies, key } = dropped.topic;
       dependencies.splice(dependencies.indexOf(dropped), 1);
       if (dependencies.length === 0) {
@@ -149,7 +171,7 @@ export class ReadIndex<Reader> {
     return keys.flatMap((key) => this.#topics.get(key) ?? []);
   }
 
-  #link(reader: Reader, reads: Read[]): Dependency<Reader>[] {
+  #link(reader: Reader, reads: Sighting[]): Dependency<Reader>[] {
     return reads.flatMap((read) => {
       const topic = this.#topicFor(read);
       if (!topic) {
@@ -163,6 +185,7 @@ export class ReadIndex<Reader> {
         absent: read.name !== undefined && read.absent === true,
         deletedUid: read.absent ? read.uid : undefined,
         settled: read.settled === true,
+        fingerprint: read.fingerprint,
       };
       // A first push would reserve 17 slots, and most topics have one reader.
       if (topic.dependencies.length === 0) {

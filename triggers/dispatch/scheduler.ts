@@ -1,8 +1,9 @@
 import type { FunctionName } from '../../functions/index.ts';
 import { Circuit, Lane } from './lane.ts';
+import { type Probe, Starter } from './starter.ts';
 import { isDue, type Subject, type Task } from './task.ts';
 
-/** After this long, a call lets the resource's other functions go ahead. */
+/** This long after its function is up, a call lets the resource's other functions go ahead. */
 export const YIELD_MS = 2000;
 
 /**
@@ -10,6 +11,13 @@ export const YIELD_MS = 2000;
  * call ends.
  */
 export type Run = (task: Task) => Promise<() => void>;
+
+/** How a scheduler differs from the default one. */
+export interface SchedulerOptions {
+  yieldMs?: number;
+  /** Without it, the functions count as always up. */
+  probe?: Probe;
+}
 
 function mayStart(task: Task): boolean {
   return isDue(task) && !task.call && !task.backoff;
@@ -23,6 +31,7 @@ export class Scheduler {
   readonly #limit: number;
   readonly #run: Run;
   readonly #yieldMs: number;
+  readonly #starter: Starter | undefined;
   readonly #circuits = new Map<FunctionName, Circuit>();
   readonly #lanes = new Map<string, Lane>();
   readonly #touched = new Set<Subject>();
@@ -30,10 +39,11 @@ export class Scheduler {
   #open = false;
   #planned = false;
 
-  constructor(limit: number, run: Run, yieldMs = YIELD_MS) {
+  constructor(limit: number, run: Run, { yieldMs = YIELD_MS, probe }: SchedulerOptions) {
     this.#limit = limit;
     this.#run = run;
     this.#yieldMs = yieldMs;
+    this.#starter = probe && new Starter(probe);
   }
 
   get inFlight(): number {
@@ -83,6 +93,7 @@ export class Scheduler {
   /** A function has answered. */
   answered(name: FunctionName): void {
     this.#circuit(name).answered();
+    this.#starter?.answered(name);
   }
 
   isDown(name: FunctionName): boolean {
@@ -106,6 +117,7 @@ export class Scheduler {
   #startWhatMay(): void {
     for (const subject of this.#touched) {
       this.#queue(subject);
+      this.#prepare(subject);
     }
     this.#touched.clear();
     for (const lane of this.#lanes.values()) {
@@ -135,20 +147,47 @@ export class Scheduler {
     }
   }
 
+  /** A function that is down is tried by its calls alone. */
+  #prepare(subject: Subject): void {
+    if (!subject.removed) {
+      const due = subject.tasks.filter((task) => mayStart(task) && !this.isDown(task.name));
+      this.#starter?.prepare(subject, due);
+    }
+  }
+
   #start(task: Task, lane: Lane): void {
     const briskEndsBefore = lane.briskEnds;
     this.#mark(task, lane, 'brisk');
     task.subject.begun = true;
     this.#queue(task.subject);
-    const slow = setTimeout(() => this.#turnSlow(task, lane, briskEndsBefore), this.#yieldMs);
+    const cancelYield = this.#yieldLater(task, () => this.#turnSlow(task, lane, briskEndsBefore));
     const call = this.#run(task).then((conclude) => {
-      clearTimeout(slow);
+      cancelYield();
       this.#calls.delete(call);
       this.#end(task, lane);
       conclude();
       this.touch(task.subject);
     });
     this.#calls.add(call);
+  }
+
+  /** The start of a pod is no slowness of the call. Returns what cancels the timer. */
+  #yieldLater({ name }: Task, turnSlow: () => void): () => void {
+    let timer: NodeJS.Timeout | undefined;
+    let cancelled = false;
+    const beginCounting = (): void => {
+      timer = cancelled ? undefined : setTimeout(turnSlow, this.#yieldMs);
+    };
+    const starting = this.isDown(name) ? undefined : this.#starter?.starting(name);
+    if (starting) {
+      void starting.then(beginCounting);
+    } else {
+      beginCounting();
+    }
+    return () => {
+      cancelled = true;
+      clearTimeout(timer);
+    };
   }
 
   #turnSlow(task: Task, lane: Lane, briskEndsBefore: number): void {

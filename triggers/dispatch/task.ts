@@ -56,6 +56,8 @@ export interface HandlerState {
   due: boolean;
   /** The resource's newest change for it during the call. The reply tells whether it saw that. */
   overtaken?: Change;
+  /** The fingerprint of the resource as it last saw it. Unset unless that call went well. */
+  fingerprint?: number;
 }
 
 /**

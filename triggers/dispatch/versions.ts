@@ -1,6 +1,6 @@
 // Has each new version of a function called once for every resource. The bridge learns of one from
 // its watches (../watches/redeploys.ts) or, where it cannot watch, from the version's first reply.
-import type { FunctionName } from '../../functions/index.ts';
+import { type FunctionName, functionNames } from '../../functions/index.ts';
 import { isDue, type Task } from './task.ts';
 
 /** After a rollout, the pods of the version before can get calls for a moment. */
@@ -20,9 +20,39 @@ export class Versions {
   /** While traffic is split between two versions, each is new only once. */
   readonly #seen = new Map<FunctionName, Set<string | undefined>>();
   readonly #timers = new Map<FunctionName, NodeJS.Timeout>();
+  /** The deployed version for which every task has been called, or is due. */
+  readonly #deployed = new Map<FunctionName, string>();
+  /** The same, as the checkpoint has it. */
+  #restored: Record<string, string> = {};
+  #open = false;
 
   constructor(dispatcher: Dispatching) {
     this.#dispatcher = dispatcher;
+  }
+
+  /** For the checkpoint. */
+  get deployed(): Record<string, string> {
+    return Object.fromEntries([...this.#deployed].toSorted(([a], [b]) => a.localeCompare(b)));
+  }
+
+  /** Takes over what an earlier bridge knew. The tasks have been restored already. */
+  restore(deployed: Record<string, string>): void {
+    this.#restored = deployed;
+    for (const name of functionNames) {
+      const revisions = this.#dispatcher.tasksOf(name).flatMap(({ servedBy }) => servedBy ?? []);
+      this.#seen.set(name, new Set(revisions));
+    }
+  }
+
+  /** The watches have listed. Wakes the functions that were redeployed while no bridge ran. */
+  open(): void {
+    this.#open = true;
+    const isNew = (name: FunctionName): boolean =>
+      this.#deployed.get(name) !== this.#restored[name];
+    for (const name of functionNames.filter(isNew)) {
+      this.#seen.delete(name);
+      this.#dispatcher.tasksOf(name).forEach((task) => this.#dispatcher.wake(task));
+    }
   }
 
   /** A call is done. `revision` is what its reply gave, which for 0.1.0 is nothing. */
@@ -44,7 +74,11 @@ export class Versions {
   /**
    * Another version has been rolled out. A task that has failed is called for it at once anyway.
    */
-  redeployed(name: FunctionName): void {
+  redeployed(name: FunctionName, version: string | undefined): void {
+    if (!this.#open) {
+      this.#noteDeployed(name, version);
+      return;
+    }
     const owed = this.#dispatcher
       .tasksOf(name)
       .filter((task) => task.failures === 0 || !isDue(task))
@@ -55,6 +89,7 @@ export class Versions {
       this.#dispatcher.retry(name);
       const unvisited = owed.filter(({ task, servedBy }) => task.servedBy === servedBy);
       unvisited.forEach(({ task }) => this.#dispatcher.wake(task));
+      this.#noteDeployed(name, version);
     };
     this.#dispatcher.retry(name);
     clearTimeout(this.#timers.get(name));
@@ -63,5 +98,11 @@ export class Versions {
 
   stop(): void {
     this.#timers.forEach((timer) => clearTimeout(timer));
+  }
+
+  #noteDeployed(name: FunctionName, version: string | undefined): void {
+    if (version !== undefined) {
+      this.#deployed.set(name, version);
+    }
   }
 }

@@ -3,13 +3,11 @@
 // the registrations of the others. memory.ts tells a change that matters from noise.
 import { MANAGED_SELECTOR } from '#shared/api/names.ts';
 import { type KindName, kinds } from '#shared/kube/kinds.ts';
-import type { Change, Gap, Scope } from '../change.ts';
+import type { Scope } from '../change.ts';
 import { type ReadRoute, readRoutes } from '../routes.ts';
 import { KindWatch, type WatchContext, type WatchPlan } from './kind-watch.ts';
+import { comparing, type Readers } from './comparing.ts';
 import { Memory } from './memory.ts';
-
-/** Takes what the watches find. */
-export type Report = (news: Change | Gap) => void;
 
 /**
  * The watches of one cluster: every kind that functions read, and the CRDs, to learn of a kind that
@@ -28,7 +26,7 @@ export class ClusterWatches {
     context: Omit<WatchContext, 'signal'>,
     cluster: string,
     namespaces: string[],
-    report: Report,
+    readers: Readers,
   ) {
     this.#cluster = cluster;
     this.#namespaces = namespaces;
@@ -45,7 +43,7 @@ export class ClusterWatches {
     for (const route of readRoutes) {
       for (const scope of this.scopesOf(route.kind)) {
         const beyondNamespaces = namespaces.length > 0 && kinds[route.kind].clusterScoped;
-        this.add({ ...readPlan(scope, route, report), optional: beyondNamespaces });
+        this.add({ ...readPlan(scope, route, readers), optional: beyondNamespaces });
       }
     }
   }
@@ -88,20 +86,14 @@ export class ClusterWatches {
 function readPlan(
   scope: Scope,
   { labelled, metadataOnly, interests }: ReadRoute,
-  report: Report,
+  readers: Readers,
 ): WatchPlan {
   const selection = { labelSelector: labelled ? MANAGED_SELECTOR : undefined, metadataOnly };
-  const gap = (): void => report({ ...scope, gap: true });
   const memory = new Memory(scope, interests);
-  return {
-    scope,
-    selection,
-    listener: {
-      listing: () => memory.clear(),
-      page: interests && ((items) => items.forEach((item) => memory.note('ADDED', item))),
-      listed: gap,
-      upset: gap,
-      changed: (type, object) => report(memory.note(type, object)),
-    },
-  };
+  const listener = comparing(scope, readers, {
+    listing: () => memory.clear(),
+    page: interests && ((items) => items.forEach((item) => memory.note('ADDED', item))),
+    changed: (type, object) => readers.report(memory.note(type, object)),
+  });
+  return { scope, selection, listener };
 }

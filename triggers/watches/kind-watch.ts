@@ -29,7 +29,9 @@ export interface WatchPlan {
   scope: Scope;
   selection: Omit<Selection, 'kind' | 'namespace'>;
   listener: Pick<WatchListener, 'listing' | 'page' | 'listed' | 'changed'> & {
-    /** The kind went away, or a cluster went down or came back: its readers should look again. */
+    /** The kind has no CRD, from the start or any longer. */
+    unserved?(): void;
+    /** The kind cannot be listed, or a cluster went down or came back: readers should look again. */
     upset?(): void;
   };
   /** A role that is limited to namespaces cannot be expected to allow it. */
@@ -148,8 +150,9 @@ export class KindWatch {
       { ...this.plan.scope, error: messageOf(error) },
       `watch ${state}`,
     );
-    const kindWentAway = state === 'unserved' && this.lists > 0;
-    if (kindWentAway) {
+    if (state === 'unserved') {
+      this.plan.listener.unserved?.();
+    } else if (state === 'refused' && this.lists === 0) {
       this.plan.listener.upset?.();
     }
     this.state = state;
@@ -165,6 +168,9 @@ export class KindWatch {
     // A neighbour's broken conversion webhook must not keep every resource waiting. A later list
     // wakes its readers.
     if (error instanceof ApiError && this.#failures >= PATIENCE) {
+      if (this.#failures === PATIENCE && this.lists === 0) {
+        this.plan.listener.upset?.();
+      }
       this.#settle();
     }
   }

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import type { KubeObject } from '#shared/kube/object.ts';
 import type { ChangeType } from '#shared/kube/watch.ts';
 import { type Aspect, valuesOf } from '#shared/protocol/wake.ts';
-import type { Change, Scope } from '../change.ts';
-import { allHandlers, type Interest } from '../routes.ts';
+import { type Change, changeOf, type Scope } from '../change.ts';
+import type { Interest } from '../routes.ts';
 
 const DIGEST_LENGTH = 11;
 
@@ -13,27 +13,6 @@ const DIGEST_LENGTH = 11;
 export function digest(object: KubeObject, aspects: readonly Aspect[]): string {
   const values = JSON.stringify([object.metadata.uid, valuesOf(aspects, object)]);
   return hash('sha256', values, 'base64').slice(0, DIGEST_LENGTH);
-}
-
-/** A watch event as a change that matters to all. */
-export function changeOf(
-  { cluster, kind }: Scope,
-  type: ChangeType,
-  { metadata }: KubeObject,
-): Change {
-  const { namespace = '', name, uid, resourceVersion, labels = {} } = metadata;
-  const deleted = type === 'DELETED';
-  return {
-    cluster,
-    kind,
-    namespace,
-    name,
-    uid,
-    resourceVersion,
-    deleted,
-    labelSets: [labels],
-    concerns: allHandlers,
-  };
 }
 
 /** Tells which handlers a watch event matters to. Without interests, each matters to all. */

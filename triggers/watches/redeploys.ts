@@ -10,8 +10,8 @@ import type { WatchPlan } from './kind-watch.ts';
 
 /** Takes what has become of a function. */
 export interface RedeployListener {
-  /** Another version answers now. */
-  redeployed(name: FunctionName): void;
+  /** This version answers now. The first list reports each function so. */
+  redeployed(name: FunctionName, version: string): void;
   /** The same version answers again. */
   recovered(name: FunctionName): void;
 }
@@ -33,24 +33,12 @@ interface Known {
   answers?: boolean;
 }
 
-function newsOf(before: Known, version: string | undefined): keyof RedeployListener | undefined {
-  if (version === undefined) {
-    return undefined;
-  }
-  if (version !== before.version) {
-    return 'redeployed';
-  }
-  return before.answers ? undefined : 'recovered';
-}
-
 function planOf(
   kind: keyof typeof versionOf,
   namespace: string,
   listener: RedeployListener,
 ): WatchPlan {
   const known = new Map<FunctionName, Known>();
-  // At its start the bridge calls every function anyway.
-  let isFirstList = true;
   const see = (object: KubeObject): void => {
     const name = functionNames.find((each) => each === componentOf(object));
     if (!name || isOfRevision(object)) {
@@ -60,9 +48,13 @@ function planOf(
     const settled = versionOf[kind](object);
     const version = settled ? digestOf([object.metadata.uid, settled]) : undefined;
     known.set(name, { version: version ?? before.version, answers: version !== undefined });
-    const news = newsOf(before, version);
-    if (news && !isFirstList) {
-      listener[news](name);
+    if (version === undefined) {
+      return;
+    }
+    if (version !== before.version) {
+      listener.redeployed(name, version);
+    } else if (!before.answers) {
+      listener.recovered(name);
     }
   };
   return {
@@ -71,7 +63,6 @@ function planOf(
     optional: true,
     listener: {
       page: (objects) => objects.forEach(see),
-      listed: () => void (isFirstList = false),
       changed: (_, object) => see(object),
     },
   };

@@ -12,6 +12,7 @@ import {
   unusedBy,
   userEdits,
 } from '../routes.ts';
+import { comparing } from './comparing.ts';
 import type { WatchPlan } from './kind-watch.ts';
 import { digest, Memory } from './memory.ts';
 
@@ -64,12 +65,12 @@ export class SubjectWatch {
     return {
       scope: this.#scope,
       selection: {},
-      listener: {
+      listener: comparing(this.#scope, this.#dispatcher, {
         listing: () => this.#listing(),
         page: (objects) => this.#page(objects),
         listed: () => this.#listed(),
         changed: (type, object) => this.#changed(type, object),
-      },
+      }),
     };
   }
 
@@ -84,7 +85,8 @@ export class SubjectWatch {
       const { priority } = this.#see('ADDED', object);
       this.#unlisted.delete(object.metadata.uid);
       // A resource that a list shows for the first time need not be new.
-      this.#dispatcher.wake(object.metadata.uid, priority === 'edited' ? 'edited' : 'backlog');
+      const urgency = priority === 'edited' ? priority : urgencyByStatus(object);
+      this.#dispatcher.resourceListed(object, urgency);
     }
   }
 
@@ -92,7 +94,6 @@ export class SubjectWatch {
     for (const uid of this.#unlisted) {
       this.#remove(uid);
     }
-    this.#dispatcher.report({ ...this.#scope, gap: true });
   }
 
   #changed(type: ChangeType, object: KubeObject): void {
@@ -135,6 +136,15 @@ export class SubjectWatch {
       observer.gone(uid);
     }
   }
+}
+
+/** What a user has done that no function has acted on, as far as the resource itself shows it. */
+function urgencyByStatus({ metadata, status }: KubeObject): Priority | undefined {
+  if (status === undefined) {
+    return 'created';
+  }
+  const observed = valueAt(status, 'observedGeneration');
+  return typeof observed === 'number' && observed !== metadata.generation ? 'edited' : undefined;
 }
 
 function clusterOf(object: KubeObject): string {

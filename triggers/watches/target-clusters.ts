@@ -3,10 +3,10 @@ import { labelKeys } from '#shared/api/names.ts';
 import { Kube } from '#shared/kube/client.ts';
 import type { KubeObject } from '#shared/kube/object.ts';
 import { parseRegistration } from '#shared/kube/registration.ts';
-import { LOCAL, type Scope } from '../change.ts';
-import { ClusterWatches, type Report } from './cluster-watches.ts';
+import { changeOf, LOCAL, type Scope } from '../change.ts';
+import { ClusterWatches } from './cluster-watches.ts';
+import { comparing, type Readers } from './comparing.ts';
 import type { KindWatch, WatchContext, WatchPlan } from './kind-watch.ts';
-import { changeOf } from './memory.ts';
 
 interface Target {
   /** Of the Secret's data, so that an edit of its metadata does not reconnect. */
@@ -18,7 +18,7 @@ interface Target {
 export class TargetClusters {
   readonly #context: Pick<WatchContext, 'log' | 'streamSeconds'>;
   readonly #namespaces: string[];
-  readonly #report: Report;
+  readonly #readers: Readers;
   readonly #targets = new Map<string, Target>();
   readonly #closing = new Set<Promise<void>>();
 
@@ -26,11 +26,11 @@ export class TargetClusters {
   constructor(
     context: Pick<WatchContext, 'log' | 'streamSeconds'>,
     namespaces: string[],
-    report: Report,
+    readers: Readers,
   ) {
     this.#context = context;
     this.#namespaces = namespaces;
-    this.#report = report;
+    this.#readers = readers;
   }
 
   get watches(): KindWatch[] {
@@ -43,37 +43,35 @@ export class TargetClusters {
     // In a served namespace, the watch of all Secrets' metadata reports the same changes.
     const notServed = this.#namespaces.length > 0 && !this.#namespaces.includes(namespace);
     let unlisted = new Set<string>();
+    const listener: WatchPlan['listener'] = {
+      listing: () => (unlisted = new Set(this.#targets.keys())),
+      page: (secrets) => {
+        for (const secret of secrets) {
+          unlisted.delete(secret.metadata.name);
+          this.#register(secret);
+        }
+      },
+      listed: () => {
+        for (const name of unlisted) {
+          this.#deregister(name);
+        }
+      },
+      changed: (type, secret) => {
+        if (type === 'DELETED') {
+          this.#deregister(secret.metadata.name);
+        } else {
+          this.#register(secret);
+        }
+        if (notServed) {
+          this.#readers.report(changeOf(scope, type, secret));
+        }
+      },
+    };
     return {
       scope,
       selection: { labelSelector: `${labelKeys.clusterRegistration}=true` },
       optional: notServed,
-      listener: {
-        listing: () => (unlisted = new Set(this.#targets.keys())),
-        page: (secrets) => {
-          for (const secret of secrets) {
-            unlisted.delete(secret.metadata.name);
-            this.#register(secret);
-          }
-        },
-        listed: () => {
-          for (const name of unlisted) {
-            this.#deregister(name);
-          }
-          if (notServed) {
-            this.#report({ ...scope, gap: true });
-          }
-        },
-        changed: (type, secret) => {
-          if (type === 'DELETED') {
-            this.#deregister(secret.metadata.name);
-          } else {
-            this.#register(secret);
-          }
-          if (notServed) {
-            this.#report(changeOf(scope, type, secret));
-          }
-        },
-      },
+      listener: notServed ? comparing(scope, this.#readers, listener) : listener,
     };
   }
 
@@ -106,7 +104,7 @@ export class TargetClusters {
       { ...this.#context, kube },
       cluster,
       namespaces,
-      this.#report,
+      this.#readers,
     );
     this.#targets.set(cluster, { digest, connected: { kube, watches } });
     this.#context.log.info({ cluster, namespaces }, 'watching a target cluster');

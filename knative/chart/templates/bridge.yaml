@@ -165,6 +165,16 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - configmaps
+    resourceNames:
+      - {{ print $all.leaseName "-checkpoint" | toJson }}
+    verbs:
+      - get
+      - create
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - pods
     verbs:
       - list
@@ -393,6 +403,16 @@ metadata:
     app.kubernetes.io/version: 0.2.0
 rules:
 {{- if eq $namespace $.Release.Namespace }}
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    resourceNames:
+      - {{ print $all.leaseName "-checkpoint" | toJson }}
+    verbs:
+      - get
+      - create
+      - patch
   - apiGroups:
       - coordination.k8s.io
     resources:
