@@ -30,14 +30,14 @@ async function blindBridge(rig: Rig): Promise<Outage> {
       expire();
     },
     async (): Promise<void> => {
-      await rig.killBridge();
+      await rig.bridge.kill();
       await sleep(OUTAGE_MS);
-      await rig.startBridge(STREAM_SECONDS);
+      await rig.bridge.start({ streamSeconds: STREAM_SECONDS });
     },
     async (): Promise<void> => void rig.proxy.stallWatches(),
   ];
   let striking = Promise.resolve();
-  await rig.startBridge(STREAM_SECONDS);
+  await rig.bridge.start({ streamSeconds: STREAM_SECONDS });
   return {
     faultFor(total) {
       let writes = 0;
@@ -57,7 +57,7 @@ async function blindBridge(rig: Rig): Promise<Outage> {
         },
       };
     },
-    over: () => striking.then(() => rig.startBridge()),
+    over: () => striking.then(() => rig.bridge.start()),
   };
 }
 
