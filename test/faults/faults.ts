@@ -1,5 +1,6 @@
 import { sha256 } from '#shared/api/digest.ts';
 import { type Call, callAgain, type Delivery, type Fault } from './courier.ts';
+import { wrongHints } from './hints.ts';
 import type { Exchange, Fate } from './proxy.ts';
 
 /** Numbers from 0 up to 1 that depend on the seed alone. */
@@ -109,6 +110,7 @@ export const faults = {
   'a pause at each write, for a few writes': (random) => pauses(() => 1 + random() * 8),
   '429 or 500 for each write and some reads': refusals,
   'events twice, at once, out of order or lost': disorder,
+  'hints that name the wrong steps': wrongHints,
 } satisfies Record<string, (random: () => number) => Fault>;
 
 export type FaultName = keyof typeof faults;
