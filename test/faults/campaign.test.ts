@@ -1,7 +1,7 @@
 // One file, because all schedules share one cluster and its bridge. docs/testing.md says what
 // they prove.
 import * as fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { auditAndTargetedRepair } from './audits.ts';
 import { faults, seeded, singleCrash } from './faults.ts';
 import { guardedSession, guardedUpgrade, restoredGuardedUpgrade } from './guarded.ts';
@@ -74,6 +74,16 @@ beforeAll(async () => {
   rig = await Rig.start();
 });
 
+// CI keeps only the last lines of a log. A stack would fill them, so a failure ends with its cause
+// and the name of its schedule.
+afterEach(({ task }) => {
+  for (const error of task.result?.errors ?? []) {
+    const frames = error.stack?.match(/^ +at .*/gm)?.slice(0, 3) ?? [];
+    const lines = ['thrown', ...frames, error.message, `Seed ${SEED}, schedule: ${task.name}`];
+    Object.assign(error, { message: lines.join('\n'), stack: '', cause: undefined });
+  }
+});
+
 afterAll(async () => {
   await rig?.stop();
   console.log(
@@ -92,11 +102,12 @@ describe.runIf(ALL)('every scenario at once', () => {
     );
     const results = await Promise.allSettled(runs);
     await outage.over();
-    expect(
-      results
-        .flatMap(({ reason }, at) => (reason ? `${names[at]}: ${reason.message}` : []))
-        .join('\n'),
-    ).toBe('');
+    const failures = results.flatMap(({ reason }, at) =>
+      reason ? `${reason.message}\nScenario: ${names[at]}` : [],
+    );
+    if (failures.length > 0) {
+      throw new Error(failures.join('\n'));
+    }
   });
 });
 
@@ -175,9 +186,14 @@ describe.concurrent('side by side', () => {
     (fault) => runAgainstReference('a guarded upgrade', faultOf(fault, 'guarded')),
   );
 
-  test.for(ALL ? ['a crash before each write', 'a crash after each write', briefly] : [])(
-    `${AUDIT} survive %s`,
-    (fault) => runAgainstReference(AUDIT, faultOf(fault, 'audit')),
+  const auditFaults = [
+    'a crash before each write',
+    'a crash after each write',
+    briefly,
+    'hints that name the wrong steps',
+  ];
+  test.for(ALL ? auditFaults : [])(`${AUDIT} survive %s`, (fault) =>
+    runAgainstReference(AUDIT, faultOf(fault, 'audit')),
   );
 
   test.runIf(ALL)('a guarded upgrade survives restores', () =>

@@ -21,6 +21,13 @@ export interface Delivery {
   hint: Hint;
 }
 
+/** A call that meets no fault, and is ended at its first write, before that lands. */
+export interface Rehearsal {
+  function: FunctionName;
+  write?: Exchange;
+  reply: Reply;
+}
+
 /** Makes a delivery to a new instance. Undefined if that crashed. */
 export type Deliver = (delivery: Delivery) => Promise<Reply | undefined>;
 
@@ -54,10 +61,15 @@ export class Courier implements Referee {
   readonly writes: Exchange[] = [];
   /** Log lines and replies. */
   readonly output: string[] = [];
+  /** One line for each delivery that has ended. */
+  readonly delivered: string[] = [];
   readonly #namespace: string;
   readonly #product: Product;
   readonly #calls = new Map<string, Call>();
-  readonly #failing = new Set<FunctionName>();
+  /** The writes that each running rehearsal has tried. */
+  readonly #rehearsals = new Map<string, Exchange[]>();
+  /** The bridge backs off for each function and resource by itself. */
+  readonly #failing = new Set<string>();
 
   constructor(namespace: string, product: Product) {
     this.#namespace = namespace;
@@ -79,17 +91,18 @@ export class Courier implements Referee {
     }
     const reply = await (this.fault?.deliver?.(delivery, this.deliver) ?? this.deliver(delivery));
     const failed = !reply || reply.error !== undefined;
-    if (this.#failing.delete(delivery.function) && failed) {
+    const task = `${delivery.function}/${delivery.hint.resource.uid}`;
+    if (this.#failing.delete(task) && failed) {
       return callAgain(0.02);
     }
     if (failed) {
-      this.#failing.add(delivery.function);
+      this.#failing.add(task);
     }
     return reply;
   }
 
   readonly deliver: Deliver = async (delivery) => {
-    const id = `${this.#namespace}/${randomUUID()}`;
+    const id = this.#newId();
     const givenUp = Promise.withResolvers<undefined>();
     const giveUp = (): void => {
       call.late = true;
@@ -109,13 +122,25 @@ export class Courier implements Referee {
     if (!reply) {
       return this.deliver(delivery);
     }
-    this.output.push(
-      JSON.stringify({ function: delivery.function, error: reply.error, hint: delivery.hint }),
-    );
+    const line = JSON.stringify({ ...delivery, error: reply.error });
+    this.output.push(line);
+    this.delivered.push(line);
     return call.dead ? undefined : reply;
   };
 
+  /** Finds out what a delivery would do. Neither the cluster nor the bridge notices. */
+  async rehearse({ function: name, hint }: Delivery): Promise<Rehearsal> {
+    const id = this.#newId();
+    const tried: Exchange[] = [];
+    this.#rehearsals.set(id, tried);
+    const reply = await this.#product
+      .invoke(name, hint, { id, hindersReads: () => false, log: (line) => this.output.push(line) })
+      .finally(() => this.#rehearsals.delete(id));
+    return { function: name, write: tried[0], reply };
+  }
+
   async fateOf(exchange: Exchange): Promise<Fate> {
+    this.#rehearsals.get(exchange.call)?.push(exchange);
     const call = this.#calls.get(exchange.call);
     if (!call || call.dead) {
       return 'cut';
@@ -138,5 +163,10 @@ export class Courier implements Referee {
     if (this.fault) {
       this.fault.strikes++;
     }
+  }
+
+  /** The rig finds the courier of a request by the part before the slash. */
+  #newId(): string {
+    return `${this.#namespace}/${randomUUID()}`;
   }
 }

@@ -90,7 +90,7 @@ export class Trial {
   standing(): string {
     const open = this.status.conditions?.filter(({ status }) => status !== 'True') ?? [];
     return [
-      ...this.courier.output.slice(-4),
+      ...this.courier.delivered.slice(-4),
       ...open.map(
         ({ type, observedGeneration, message }) => `${type}@${observedGeneration}: ${message}`,
       ),
