@@ -32,9 +32,8 @@ export class CliProcess {
 
   constructor(args: string[], { env, terminal }: CliOptions = {}) {
     const line = [process.execPath, MAIN, ...args].map((word) => `'${word}'`).join(' ');
-    const options = {
-      env: { PATH: process.env.PATH, HOME: '/nonexistent', TERM: 'xterm', ...env },
-    };
+    const home = { HOME: '/nonexistent', XDG_CACHE_HOME: join(folder, 'cache') };
+    const options = { env: { PATH: process.env.PATH, TERM: 'xterm', ...home, ...env } };
     this.child = terminal
       ? spawn('script', ['--quiet', '--return', '--command', `exec ${line}`, '/dev/null'], options)
       : spawn(process.execPath, [MAIN, ...args], options);

@@ -71,7 +71,7 @@ test.for([
     const args = ['run', '--kubeconfig', site.cluster.kubeconfig, '--namespace', site.namespace];
     const operator = spawn(program, args, {
       cwd: prefix,
-      env,
+      env: { ...env, XDG_CACHE_HOME: prefix },
       stdio: ['ignore', 'ignore', 'inherit'],
     });
     const exit = once(operator, 'exit');

@@ -168,16 +168,9 @@ describe.concurrent('recording', () => {
     const site = await startSite({ onTestFinished, stopped: true });
     const file = join(folder, 'run.jsonl');
     const kubeconfig = site.cluster.kubeconfig;
-    const run = spawn(process.execPath, [
-      'cli/main.ts',
-      'run',
-      '--kubeconfig',
-      kubeconfig,
-      '-n',
-      site.namespace,
-      '--record',
-      file,
-    ]);
+    const args = ['run', '--kubeconfig', kubeconfig, '-n', site.namespace, '--record', file];
+    const env = { ...process.env, XDG_CACHE_HOME: folder };
+    const run = spawn(process.execPath, ['cli/main.ts', ...args], { env });
     onTestFinished(() => void run.kill('SIGKILL'));
     let output = '';
     for (const stream of [run.stdout, run.stderr]) {

@@ -8,6 +8,7 @@ import {
   succeed,
   waitFor,
 } from '../cluster/index.ts';
+import { MemoryStore, restart, stopAtRest } from '../harness/checkpoints.ts';
 import { outcomes } from '../fixtures/audits.ts';
 import { capturedLog } from '../fixtures/ovn-sync-logs/logs.ts';
 import { installAccounts, neutronManifest, release } from '../harness/index.ts';
@@ -105,6 +106,24 @@ describe.concurrent('on a target cluster', () => {
       'FinalizingDatabase',
       'DatabaseFinalized',
     ]);
+  });
+
+  test('a restarted bridge calls no function, unless a child has changed meanwhile', async (context) => {
+    const options = { bridge: { checkpoint: new MemoryStore() } };
+    const { site, home, register } = await startPlaced(target, context, options);
+    await register();
+    await site.install(placed);
+    await stopAtRest(site, home);
+    await restart(site);
+    await waitFor("the target's watches", async () =>
+      /cluster="edge",kind="Service",state="watching"/.test(await site.operator.metrics()),
+    );
+    expect(site.operator.deliveries).toEqual([]);
+
+    await site.operator.stopBridge();
+    await home.delete('Service');
+    await site.operator.start();
+    await home.exists('Service');
   });
 
   test('a registration that cannot be used is a condition that says why', async (context) => {

@@ -16,7 +16,8 @@ export async function installRelease(cluster: Cluster, build: string): Promise<v
 /** Runs a built release's bridge and functions. `stop()` kills them with SIGKILL. */
 export function runRelease(cluster: Cluster, build: string): Program {
   const args = [join(build, 'dist/kubectl-neutron.cjs'), 'run'];
-  const options = { path: process.execPath, env: { KUBECONFIG: cluster.kubeconfig } };
+  const env = { KUBECONFIG: cluster.kubeconfig, XDG_CACHE_HOME: cluster.handle.folder };
+  const options = { path: process.execPath, env };
   return startProgram('released', args, cluster.handle.folder, options);
 }
 

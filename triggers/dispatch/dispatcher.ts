@@ -158,6 +158,14 @@ export class Dispatcher {
     }
   }
 
+  /** Lets a function's next call for a resource go ahead of the resource's other calls. */
+  putFirst(uid: string, name: FunctionName): void {
+    const subject = this.#subjects.get(uid);
+    if (subject) {
+      subject.first = subject.tasks.find((task) => task.name === name);
+    }
+  }
+
   /** Wakes all handlers of all resources, behind any other work. */
   wakeAll(): void {
     for (const uid of this.#subjects.keys()) {

@@ -1,7 +1,7 @@
 import type { FunctionName } from '../../functions/index.ts';
 import { Circuit, Lane } from './lane.ts';
 import { type Probe, Starter } from './starter.ts';
-import { isDue, type Subject, type Task } from './task.ts';
+import { inTurn, isDue, type Subject, type Task } from './task.ts';
 
 /** This long after its function is up, a call lets the resource's other functions go ahead. */
 export const YIELD_MS = 2000;
@@ -132,7 +132,7 @@ export class Scheduler {
    */
   #queue(subject: Subject): void {
     let hasTurn = !subject.removed && subject.tasks.every(({ call }) => call !== 'brisk');
-    for (const task of subject.tasks) {
+    for (const task of inTurn(subject)) {
       const lane = this.#lane(task);
       const queued = hasTurn && mayStart(task);
       lane.place(task, queued ? (subject.priority ?? 'changed') : undefined);
@@ -144,6 +144,7 @@ export class Scheduler {
     if (atRest) {
       subject.priority = undefined;
       subject.begun = false;
+      subject.first = undefined;
     }
   }
 
@@ -159,6 +160,9 @@ export class Scheduler {
     const briskEndsBefore = lane.briskEnds;
     this.#mark(task, lane, 'brisk');
     task.subject.begun = true;
+    if (task.subject.first === task) {
+      task.subject.first = undefined;
+    }
     this.#queue(task.subject);
     const cancelYield = this.#yieldLater(task, () => this.#turnSlow(task, lane, briskEndsBefore));
     const call = this.#run(task).then((conclude) => {

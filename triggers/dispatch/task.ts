@@ -16,6 +16,8 @@ export interface Subject {
   cluster: string;
   /** In the order in which work flows. */
   tasks: Task[];
+  /** The task that goes ahead of that order, once. */
+  first?: Task;
   /** That of its most urgent wake since it was last at rest, which follow-up work inherits. */
   priority?: Priority;
   /** Whether a delivery has begun since it was last at rest. */
@@ -101,6 +103,11 @@ export function newTask(subject: Subject, { name, handlers, rules }: Recipient):
     due: false,
   }));
   return task;
+}
+
+/** A resource's tasks in the order in which they get their turn. */
+export function inTurn({ tasks, first }: Subject): Task[] {
+  return first ? [first, ...tasks.filter((task) => task !== first)] : tasks;
 }
 
 /** Whether a delivery is owed. */

@@ -5,6 +5,7 @@ import { type Change, LOCAL, type Scope } from '../change.ts';
 import type { Dispatcher } from '../dispatch/dispatcher.ts';
 import type { Priority } from '../dispatch/task.ts';
 import {
+  firstCalls,
   readRoute,
   type Recipient,
   recipientsOf,
@@ -33,6 +34,18 @@ interface Sighting {
   priority?: Priority;
 }
 
+/** Digests of what users edit in a resource. */
+interface Edits {
+  all: string;
+  /** One for each of `firstCalls`. */
+  urgent: string[];
+}
+
+function editsOf(object: KubeObject): Edits {
+  const urgent = firstCalls.map(({ aspect }) => digest(object, [aspect]));
+  return { all: digest(object, userEdits), urgent };
+}
+
 /**
  * The watch of one of our kinds. It tells the dispatcher which resources exist, and what changes.
  */
@@ -43,8 +56,8 @@ export class SubjectWatch {
   readonly #recipients: Recipient[];
   readonly #forOwn: Memory;
   readonly #forReaders: Memory;
-  /** By uid, the digest of what users edit. */
-  readonly #known = new Map<string, string>();
+  /** By uid. */
+  readonly #known = new Map<string, Edits>();
   /** The known resources that the list under way has not shown yet. */
   #unlisted = new Set<string>();
 
@@ -117,7 +130,7 @@ export class SubjectWatch {
       read: this.#forReaders.note(type, object),
     };
     const before = this.#known.get(uid);
-    const now = digest(object, userEdits);
+    const now = editsOf(object);
     this.#known.set(uid, now);
     if (before === undefined) {
       this.#dispatcher.add(resource, clusterOf(object), this.#recipients);
@@ -126,7 +139,11 @@ export class SubjectWatch {
     if (before === undefined) {
       return { ...changes, priority: 'created' };
     }
-    return { ...changes, priority: before === now ? undefined : 'edited' };
+    const first = firstCalls.find((_, index) => before.urgent[index] !== now.urgent[index]);
+    if (first) {
+      this.#dispatcher.putFirst(uid, first.name);
+    }
+    return { ...changes, priority: before.all === now.all ? undefined : 'edited' };
   }
 
   #remove(uid: string): void {

@@ -1,0 +1,59 @@
+import { expect } from 'vitest';
+import type { KindName } from '#shared/kube/kinds.ts';
+import type { CheckpointStore } from '../../triggers/checkpoint/keeper.ts';
+import { waitFor } from '../cluster/index.ts';
+import type { Site } from './site.ts';
+
+/** Keeps a checkpoint in memory, where a test can look at it and replace it. */
+export class MemoryStore implements CheckpointStore {
+  bytes: Uint8Array | undefined;
+  saves = 0;
+  scope: unknown;
+
+  load(): Promise<Uint8Array | undefined> {
+    return Promise.resolve(this.bytes);
+  }
+
+  save(bytes: Uint8Array): Promise<void> {
+    this.bytes = bytes;
+    this.saves++;
+    return Promise.resolve();
+  }
+}
+
+const CHANGING: KindName[] = [
+  'Neutron',
+  'Pod',
+  'Job',
+  'Deployment',
+  'Secret',
+  'ConfigMap',
+  'DaemonSet',
+];
+
+async function versionsAt(sites: Site[]): Promise<string[]> {
+  const lists = await Promise.all(sites.flatMap((site) => CHANGING.map((kind) => site.list(kind))));
+  return lists.flat().map(({ metadata }) => metadata.resourceVersion);
+}
+
+/**
+ * Stops a site's bridge at rest: after a round of calls for everything, during which nothing has
+ * changed there or at the `others`.
+ */
+export async function stopAtRest(site: Site, ...others: Site[]): Promise<void> {
+  await waitFor('nothing to change any more', async () => {
+    const before = await versionsAt([site, ...others]);
+    expect(await site.operator.resync()).toEqual([]);
+    expect(await versionsAt([site, ...others])).toEqual(before);
+    return true;
+  });
+  await site.operator.stopBridge();
+}
+
+/** Starts the bridge again, and returns the functions that it calls until it is idle. */
+export async function restart({ operator }: Site): Promise<string[]> {
+  operator.deliveries.length = 0;
+  await operator.start();
+  await operator.idle();
+  return [...new Set(operator.deliveries)].toSorted();
+}
