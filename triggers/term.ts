@@ -57,7 +57,7 @@ export class Term {
   async stop(graceMs: number): Promise<void> {
     this.#stopped = true;
     const drained = this.dispatcher.close();
-    const saved = this.#keeper?.stop();
+    this.#keeper?.stop();
     await this.#started;
     this.#resync?.stop();
     this.#notifier?.stop();
@@ -66,7 +66,7 @@ export class Term {
     await Promise.race([drained, sleep(graceMs, undefined, { ref: false })]);
     this.#poster.close();
     await drained;
-    await (graceMs > 0 ? this.#keeper?.save() : saved);
+    await (graceMs > 0 ? this.#keeper?.save() : this.#keeper?.written);
     this.dispatcher.clear();
   }
 

@@ -102,11 +102,15 @@ export class Keeper {
     return this.#saving;
   }
 
-  /** Starts no more writes by itself, and resolves when the one under way has ended. */
-  stop(): Promise<void> {
+  /** Resolves when the write under way has ended. */
+  get written(): Promise<void> {
+    return this.#saving;
+  }
+
+  /** Starts no more writes by itself. */
+  stop(): void {
     this.#stopped = true;
     this.#clearTimers();
-    return this.#saving;
   }
 
   #saveAtTheLatest(): void {
