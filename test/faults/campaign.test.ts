@@ -11,6 +11,7 @@ import { actions, playSession } from './model.ts';
 import { compile, mutants } from './mutants.ts';
 import { ordinaryDays } from './ordinary-days.ts';
 import { outages } from './outages.ts';
+import { changesWhileNoBridgeRuns, withRestarts } from './restarts.ts';
 import { Rig } from './rig.ts';
 import { scenarios, moreScenarios } from './scenarios.ts';
 
@@ -121,6 +122,19 @@ describe.concurrent('side by side', () => {
       const fault = mutant.fault && faultOf(mutant.fault, 'upgrade');
       const judged = judge(rig, { scenario, expected, product, fault });
       await expect(judged.finally(() => product.close())).rejects.toThrow(mutant.breach);
+    },
+  );
+
+  test.runIf(ALL)('a new bridge finds each change that was made while none ran', () =>
+    run({ scenario: changesWhileNoBridgeRuns }),
+  );
+
+  test.for(ALL ? [...Object.keys(scenarios), AUDIT] : [])(
+    '%s survives restarts of the bridge with each kind of checkpoint',
+    async (name) => {
+      const { outcome, writes } = await reference(name);
+      const random = seeded(`${SEED}/restarts/${name}`);
+      await run({ ...withRestarts(everyScenario[name], writes, random), expected: outcome });
     },
   );
 

@@ -41,6 +41,8 @@ export interface Fault {
   holding?: boolean;
   request?(exchange: Exchange, call: Call): Fate | Promise<Fate>;
   deliver?(delivery: Delivery, deliver: Deliver): Promise<Reply | undefined>;
+  /** Ends its strikes, once the scenario has been played. */
+  finish?(): Promise<void>;
   /** Lets go whatever it still holds. */
   release?(): void;
 }

@@ -5,7 +5,8 @@ import { Kube } from '#shared/kube/client.ts';
 import { loadKubeConfig } from '#shared/kube/connection.ts';
 import { parseEvent } from '#shared/runtime/serve/cloudevent.ts';
 import { functionNames } from '../../functions/index.ts';
-import { type Bridge, type BridgeOptions, startBridge } from '../../triggers/bridge.ts';
+import type { Bridge, BridgeOptions, startBridge } from '../../triggers/bridge.ts';
+import { Checkpoints } from './checkpoints.ts';
 import type { Courier } from './courier.ts';
 import { bodyOf } from './proxy.ts';
 
@@ -13,17 +14,20 @@ import { bodyOf } from './proxy.ts';
 export interface Hosting {
   kubeconfig(): string;
   options: Pick<BridgeOptions, 'namespaces' | 'clustersNamespace'>;
+  startBridge: typeof startBridge;
   /** Without one, the namespace's deliveries are acknowledged and go nowhere. */
   courierOf(namespace: string): Courier | undefined;
 }
 
 /** A bridge that can be killed and started again, with the ingress that takes its deliveries. */
 export class HostedBridge {
+  readonly checkpoints = new Checkpoints();
   readonly #hosting: Hosting;
   readonly #ingress = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
     this.#receive(request, response).catch(() => response.destroy());
   });
   #running: { bridge: Bridge; kube: Kube } | undefined;
+  #closed = false;
 
   constructor(hosting: Hosting) {
     this.#hosting = hosting;
@@ -37,10 +41,15 @@ export class HostedBridge {
   /** Starts a bridge in place of any other. */
   async start(options: Pick<BridgeOptions, 'streamSeconds'> = {}): Promise<void> {
     await this.kill();
+    if (this.#closed) {
+      return;
+    }
     const url = await this.#listen();
     const kube = Kube.connect(loadKubeConfig(this.#hosting.kubeconfig()), 'neutron-bridge');
-    const bridge = await startBridge({
+    const bridge = await this.#hosting.startBridge({
       kube,
+      checkpoint: this.checkpoints,
+      scaleToZero: true,
       streamSeconds: 600,
       concurrency: 256,
       log: pino({ level: 'silent' }),
@@ -51,7 +60,10 @@ export class HostedBridge {
     this.#running = { bridge, kube };
   }
 
-  /** Ends the bridge with its queue, and cuts its deliveries. The calls that it began go on. */
+  /**
+   * Ends the bridge with its queue, and cuts its deliveries. The calls that it began go on. Its last
+   * checkpoint is of the moment before.
+   */
   async kill(): Promise<void> {
     const { bridge, kube } = this.#running ?? {};
     this.#running = undefined;
@@ -62,6 +74,7 @@ export class HostedBridge {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await this.kill();
     this.#ingress.close();
   }
@@ -75,6 +88,9 @@ export class HostedBridge {
   }
 
   async #receive(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (!this.#running) {
+      throw new Error('the sender is dead');
+    }
     if (request.method === 'GET' && request.url?.endsWith('/healthz')) {
       response.end();
       return;

@@ -10,6 +10,7 @@ import { TargetClusters } from '#shared/runtime/read/clusters.ts';
 import { settingsFrom } from '#shared/runtime/settings.ts';
 import { functions } from '../../cli/functions.ts';
 import type { FunctionName } from '../../functions/index.ts';
+import { startBridge } from '../../triggers/bridge.ts';
 
 /** Tells the proxy which call a request belongs to. */
 export const CALL_HEADER = 'x-fault-call';
@@ -25,10 +26,11 @@ export interface Tether {
   log(line: string): void;
 }
 
-/** The functions of one build of the product. */
+/** The functions and the bridge of one build of the product. */
 export interface Product {
   /** Runs one call on an instance of its own, which shares only sockets with the others. */
   invoke(name: FunctionName, hint: Hint, tether: Tether): Promise<Reply>;
+  startBridge: typeof startBridge;
   close(): void;
 }
 
@@ -75,6 +77,7 @@ export function startProduct(kubeconfigs: Kubeconfigs): Product {
     ]),
   );
   return {
+    startBridge,
     invoke(name, hint, tether) {
       const fn = functions.find((each) => each.name === name);
       const [own, target] = [accounts.get(name), accounts.get('target')];

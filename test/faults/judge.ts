@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sweepNeutrons } from '../cluster/sweep.ts';
-import type { Fault } from './courier.ts';
+import type { Courier, Fault } from './courier.ts';
 import type { Product } from './instance.ts';
 import { breaches, slips } from './invariants.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
@@ -33,13 +33,13 @@ export interface Passed {
 
 /** Runs a schedule, and rejects with what was wrong with it. */
 export async function judge(rig: Rig, schedule: Schedule): Promise<Passed> {
-  const trial = new Trial(rig, schedule.product ?? rig.product, schedule.scenario.placed ?? false);
+  const trial = new Trial(rig, schedule.product ?? rig.product, schedule.scenario);
   watchOver(trial).catch((error: unknown) => trial.verdict.abort(error));
   try {
     return await run(trial, schedule);
   } finally {
     trial.verdict.abort();
-    trial.close();
+    await trial.close();
     await sweepNeutrons(trial.kube, trial.namespace);
   }
 }
@@ -77,10 +77,7 @@ async function run(
   const fault = faultFor?.(trial);
   courier.fault = fault;
   await scenario.play(trial);
-  if (fault?.release) {
-    courier.fault = undefined;
-    fault.release();
-  }
+  await windDown(courier);
   const changes = await comesToRest(trial, expected);
   refuse('An invariant is broken', [
     ...breaches(changes),
@@ -94,4 +91,14 @@ async function run(
     writes: courier.writes.length - before,
     strikes: fault?.strikes ?? 0,
   };
+}
+
+/** Has the fault strike for the last time, or let go what it holds. Any other goes on striking. */
+async function windDown(courier: Courier): Promise<void> {
+  const { fault } = courier;
+  await fault?.finish?.();
+  if (fault?.release) {
+    courier.fault = undefined;
+    fault.release();
+  }
 }

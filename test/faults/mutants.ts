@@ -9,6 +9,7 @@ import type { FaultName } from './faults.ts';
 import { guardedUpgrade } from './guarded.ts';
 import type { startProduct } from './instance.ts';
 import { nextReleaseOnRetainedSchema } from './ordinary-days.ts';
+import { changesWhileNoBridgeRuns } from './restarts.ts';
 import type { Scenario } from './scenarios.ts';
 
 /** A safeguard to take out, and the breach that a run then has to show. */
@@ -24,6 +25,15 @@ export interface Mutant {
 }
 
 export const mutants: Mutant[] = [
+  // First, because a missed wake shows only when the judge's patience ends.
+  {
+    without: 'the comparison of a checkpoint with fresh lists',
+    file: 'triggers/dispatch/comparison.ts',
+    code: "seen === now ? 'current' : 'outdated'",
+    becomes: "'current'",
+    scenario: changesWhileNoBridgeRuns,
+    breach: /Nothing has changed.*Waiting for the response to .* \(checkpoint: (newest|old)\)/s,
+  },
   {
     without: 'the resourceVersion guard',
     file: 'shared/runtime/apply/children.ts',
@@ -88,7 +98,7 @@ export async function mutatedSource({ file, code, becomes }: Mutant): Promise<st
   return parts.join(becomes);
 }
 
-/** Bundles the functions in memory, with the mutant's change. No file is touched. */
+/** Bundles the product in memory, with the mutant's change. No file is touched. */
 export async function compile(mutant: Mutant): Promise<typeof startProduct> {
   const target = join(root, mutant.file);
   const contents = await mutatedSource(mutant);

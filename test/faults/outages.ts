@@ -19,8 +19,8 @@ export interface Outage {
 }
 
 /**
- * In turn: the watches miss changes and expire, the bridge is killed, and the watches stall until
- * it notices.
+ * In turn: the watches miss changes and expire, the bridge is killed before it can save a
+ * checkpoint, and the watches stall until it notices.
  */
 async function blindBridge(rig: Rig): Promise<Outage> {
   const strikes = [
@@ -30,7 +30,9 @@ async function blindBridge(rig: Rig): Promise<Outage> {
       expire();
     },
     async (): Promise<void> => {
+      const { stored } = rig.bridge.checkpoints;
       await rig.bridge.kill();
+      rig.bridge.checkpoints.stored = stored;
       await sleep(OUTAGE_MS);
       await rig.bridge.start({ streamSeconds: STREAM_SECONDS });
     },

@@ -28,10 +28,14 @@ interface Objection {
  * Waits until the bridge alone has brought the run to the expected outcome, and no function has
  * anything left to do. Returns the history up to that moment.
  */
-export function comesToRest(trial: Trial, expected: Partial<Outcome>): Promise<Change[]> {
+export function comesToRest(
+  trial: Trial,
+  expected: Partial<Outcome>,
+  description = 'the run to come to rest',
+): Promise<Change[]> {
   const { history, courier } = trial;
   let last: Objection | undefined;
-  return trial.until('the run to come to rest', async () => {
+  return trial.until(description, async () => {
     const { length } = history.changes;
     if (last?.length === length && Date.now() < last.time + OBJECTION_MS) {
       throw last.cause;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { labelKeys } from '#shared/api/names.ts';
 import { functionNames } from '../../functions/index.ts';
+import { startBridge } from '../../triggers/bridge.ts';
 import {
   type OwnedCluster,
   type SimulatedNode,
@@ -39,8 +40,12 @@ export class Rig {
   readonly bridge = new HostedBridge({
     kubeconfig: () => this.#bridgeKubeconfig,
     options: { clustersNamespace: CLUSTERS_NAMESPACE },
-    courierOf: (namespace) => this.couriers.get(namespace),
+    startBridge,
+    courierOf: (namespace) =>
+      this.#servedApart.has(namespace) ? undefined : this.couriers.get(namespace),
   });
+  /** The namespaces that have a bridge of their own. */
+  readonly #servedApart = new Set<string>();
   readonly #stopping = new AbortController();
   #product: Product | undefined;
   #bridgeKubeconfig = '';
@@ -71,6 +76,20 @@ export class Rig {
   /** The product as it is. */
   get product(): Product {
     return (this.#product ??= startProduct(this.kubeconfigs));
+  }
+
+  /** A bridge that takes one namespace over from the rig's. It has yet to be started. */
+  bridgeFor(namespace: string, product: Product, placed: boolean): HostedBridge {
+    this.#servedApart.add(namespace);
+    return new HostedBridge({
+      kubeconfig: () => this.#bridgeKubeconfig,
+      // The watches of a target cluster cover all namespaces, which costs time.
+      options: placed
+        ? { namespaces: [namespace], clustersNamespace: CLUSTERS_NAMESPACE }
+        : { namespaces: [namespace] },
+      startBridge: product.startBridge,
+      courierOf: () => this.couriers.get(namespace),
+    });
   }
 
   async stop(): Promise<void> {

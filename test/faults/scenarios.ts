@@ -18,12 +18,10 @@ import {
 import { capturedLog } from '../fixtures/ovn-sync-logs/logs.ts';
 import { release } from '../harness/manifest.ts';
 import { NAME, textAt } from './seen.ts';
-import type { Trial } from './trial.ts';
+import type { Setting, Trial } from './trial.ts';
 
 /** What a user and the pods do. Faults strike during `play` only. */
-export interface Scenario {
-  /** Whether the children are on the target cluster. */
-  placed?: boolean;
+export interface Scenario extends Setting {
   setUp?: (trial: Trial) => Promise<void>;
   play: (trial: Trial) => Promise<void>;
 }

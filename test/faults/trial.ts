@@ -9,6 +9,7 @@ import { type Behaviour, neighbours, type Pod, waitFor } from '../cluster/index.
 import { neutronManifest } from '../harness/manifest.ts';
 import { Courier } from './courier.ts';
 import { History } from './history.ts';
+import type { HostedBridge } from './hosted-bridge.ts';
 import type { Product } from './instance.ts';
 import { type Rig, TARGET } from './rig.ts';
 import { PlayedSchema } from './schema.ts';
@@ -20,6 +21,14 @@ const LEAP_DAY = '0 0 29 2 *';
 /** How the pods of each role behave. */
 export type Casting = Record<string, ((pod: Pod) => Behaviour | undefined) | Behaviour | undefined>;
 
+/** Where a run takes place. */
+export interface Setting {
+  /** Whether the children are on the target cluster. */
+  placed?: boolean;
+  /** Whether a bridge serves this run alone, in place of the rig's. */
+  ownBridge?: boolean;
+}
+
 /**
  * One run in a namespace of its own, with what a user can do and see there. It sees through its
  * history.
@@ -30,6 +39,7 @@ export class Trial {
   readonly kube: Kube;
   readonly courier: Courier;
   readonly history: History;
+  readonly bridge: HostedBridge;
   /** Ends every wait. */
   readonly verdict = new AbortController();
   readonly #placed: boolean;
@@ -37,11 +47,12 @@ export class Trial {
   #casting: Casting = {};
   #awaited = '';
 
-  constructor(rig: Rig, product: Product, placed: boolean) {
+  constructor(rig: Rig, product: Product, { placed = false, ownBridge = false }: Setting) {
     this.rig = rig;
     this.kube = rig.cluster.kube;
     this.courier = new Courier(this.namespace, product);
     this.history = new History(this.kube, this.namespace, (change) => this.#schema.follow(change));
+    this.bridge = ownBridge ? rig.bridgeFor(this.namespace, product, placed) : rig.bridge;
     this.#placed = placed;
   }
 
@@ -52,12 +63,18 @@ export class Trial {
     this.cast({});
     await this.act('the namespace', () => rig.cluster.createNamespace(namespace));
     await this.act('the neighbours', () => rig.cluster.apply(...neighbours(namespace)));
+    if (this.bridge !== rig.bridge) {
+      await this.bridge.start();
+    }
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.rig.couriers.delete(this.namespace);
     this.rig.histories.delete(this.namespace);
     this.courier.fault?.release?.();
+    if (this.bridge !== this.rig.bridge) {
+      await this.bridge.close();
+    }
   }
 
   get neutron(): Seen | undefined {
