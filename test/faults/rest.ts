@@ -10,6 +10,7 @@ import type { Change, History } from './history.ts';
 import { debts } from './invariants.ts';
 import { differences, type Outcome, outcomeOf } from './outcome.ts';
 import { refuse } from './refuse.ts';
+import { type Seen, textAt } from './seen.ts';
 import type { Trial } from './trial.ts';
 
 /** A timer of up to this length is the retry of something that has failed, such as a probe. */
@@ -65,11 +66,16 @@ async function historyAtRest(
   return courier.idle && history.changes.length === changes.length ? changes : undefined;
 }
 
-/** What the cluster's own controllers have yet to finish. */
+/** What the cluster's controllers and the node have yet to finish. A pod that runs may stay. */
 function moving(history: History): string[] {
-  const ending = [...history.all('Pod'), ...history.all('Job')].filter((each) => each.terminating);
-  const rolling = history.all('Deployment').filter(({ rolledOut }) => !rolledOut);
-  return [...ending, ...rolling].map(({ kind, name }) => `${kind} ${name}`);
+  const [pods, jobs] = [history.all('Pod'), history.all('Job')];
+  const hasLivePod = ({ uid }: Seen): boolean =>
+    pods.some(({ active, raw }) => active && raw.metadata.ownerReferences?.[0]?.uid === uid);
+  return [
+    ...pods.filter((pod) => pod.terminating || textAt(pod, 'status', 'phase') === 'Pending'),
+    ...jobs.filter((job) => job.terminating || (job.active && !hasLivePod(job))),
+    ...history.all('Deployment').filter(({ rolledOut }) => !rolledOut),
+  ].map(({ kind, name }) => `${kind} ${name}`);
 }
 
 /** A call of each of its functions for every resource that there has been. */
