@@ -7,6 +7,7 @@
  */
 import * as z from 'zod';
 import type { KubeObject } from '../kube/object.ts';
+import { parseOnce, perObject } from '../kube/per-object.ts';
 import { sha256 } from './digest.ts';
 import { USE_LABEL_PREFIX } from './names.ts';
 import { statusToRestore } from './restore-record.ts';
@@ -33,6 +34,11 @@ export type DatabaseFields = z.output<typeof databaseFields>;
 
 /** A Neutron's status, or an empty one if it is unusable. */
 export const anyStatus = neutronStatus.catch({});
+
+/** A stored status as `anyStatus` parses it. */
+export function usableStatus(stored: unknown): NeutronStatus {
+  return parseOnce(neutronStatus, stored).data ?? {};
+}
 
 const schema = z.object({ server: z.string(), name: z.string() });
 
@@ -125,11 +131,11 @@ export function useOf(neutron: AnyNeutron): DatabaseUse {
 }
 
 /** The same, of a Neutron as the API server has it. */
-export function useOfStored({ metadata, spec, status }: KubeObject): DatabaseUse {
+export const useOfStored = perObject(({ metadata, spec, status }: KubeObject): DatabaseUse => {
   const { namespace = '', name, creationTimestamp, annotations = {} } = metadata;
-  const parsed = { spec: databaseFields.parse(spec ?? {}), status: anyStatus.parse(status ?? {}) };
+  const parsed = { spec: databaseFields.parse(spec ?? {}), status: usableStatus(status) };
   return useOf({ namespace, name, creationTimestamp, annotations, ...parsed });
-}
+});
 
 export function isSameSchema(a: Schema, b: Schema | undefined): boolean {
   return a.server === b?.server && a.name === b.name;

@@ -8,9 +8,19 @@ export function sha256(data: string | Buffer): string {
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonical(value: unknown): string {
-  const sorted = (_key: string, node: unknown): unknown =>
-    isRecord(node) ? Object.fromEntries(byKey(node)) : node;
-  return JSON.stringify(value ?? null, sorted);
+  return JSON.stringify(sorted(value ?? null));
+}
+
+/** A copy, because a replacer would take `JSON.stringify` off its fast path. */
+function sorted(node: unknown): unknown {
+  if (Array.isArray(node)) {
+    return node.map(sorted);
+  }
+  if (!isRecord(node) || typeof node.toJSON === 'function') {
+    return node;
+  }
+  const keys = Object.keys(node).sort();
+  return Object.fromEntries(keys.map((key) => [key, sorted(node[key])]));
 }
 
 /** The digest of a JSON value, whatever the order of its keys. */
@@ -20,7 +30,25 @@ export function digestOf(value: unknown): string {
 
 /** Whether two JSON values are equal; an undefined key counts as absent. */
 export function sameValue(a: unknown, b: unknown): boolean {
-  return canonical(a) === canonical(b);
+  if (a === b) {
+    return true;
+  }
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, index) => sameValue(item, b[index]));
+  }
+  return isRecord(a) && isRecord(b) ? sameMembers(a, b) : (a ?? null) === (b ?? null);
+}
+
+function sameMembers(a: Record<string, unknown>, b: Record<string, unknown>): boolean {
+  const keys = definedKeys(a);
+  return (
+    keys.length === definedKeys(b).length &&
+    keys.every((key) => b[key] !== undefined && sameValue(a[key], b[key]))
+  );
+}
+
+function definedKeys(record: Record<string, unknown>): string[] {
+  return Object.keys(record).filter((key) => record[key] !== undefined);
 }
 
 /** The entries of a map, sorted by key without regard to locale. */

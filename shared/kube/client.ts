@@ -165,11 +165,8 @@ export class Kube {
   }
 
   /** A successful response as a stream, for watches and logs. Only the signals limit its time. */
-  async stream(request: Request): Promise<IncomingMessage> {
-    const response = await this.connection.send({
-      ...request,
-      signal: this.#either(request.signal),
-    });
+  async stream(request: Request, signal = this.#either(request.signal)): Promise<IncomingMessage> {
+    const response = await this.connection.send({ ...request, signal });
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) {
       return response;
@@ -178,15 +175,21 @@ export class Kube {
     throw new ApiError(code, await this.#text(response), retryAfterSeconds);
   }
 
-  /** The JSON body of a successful response. */
+  /** The JSON body of a successful response. A request's own signal replaces the time limit. */
   async json(request: Request): Promise<unknown> {
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), this.#timeoutMs);
+    if (request.signal || this.#signal?.aborted) {
+      return JSON.parse(await this.#text(await this.stream(request)));
+    }
+    // `AbortSignal.any` would do, but its weak references are dear for something so frequent.
+    const ending = new AbortController();
+    const end = (): void => ending.abort(this.#signal?.reason);
+    const timer = setTimeout(end, this.#timeoutMs);
+    this.#signal?.addEventListener('abort', end);
     try {
-      const response = await this.stream({ signal: deadline.signal, ...request });
-      return JSON.parse(await this.#text(response));
+      return JSON.parse(await this.#text(await this.stream(request, ending.signal)));
     } finally {
       clearTimeout(timer);
+      this.#signal?.removeEventListener('abort', end);
     }
   }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { annotationKeys, labelKeys } from '../api/names.ts';
 import type { KubeObject, Metadata } from '../kube/object.ts';
+import { perObject } from '../kube/per-object.ts';
 
 const podSpec = z.object({
   containers: z.array(z.object({ name: z.string().default(''), image: z.string().default('') })),
@@ -81,7 +82,7 @@ export interface JobFacts extends Runs {
 }
 
 /** What decisions need of a Job. */
-export function jobFacts(object: KubeObject): JobFacts {
+export const jobFacts = perObject((object: KubeObject): JobFacts => {
   const { spec, status } = job.parse(object);
   const { name, uid, creationTimestamp: createdAt, deletionTimestamp } = object.metadata;
   return {
@@ -94,7 +95,7 @@ export function jobFacts(object: KubeObject): JobFacts {
     terminating: deletionTimestamp !== undefined,
     end: endOf(status.conditions, createdAt),
   };
-}
+});
 
 function endOf(stored: z.output<typeof conditions>, createdAt: string): JobFacts['end'] {
   const holding = stored.filter(({ status }) => status === 'True');
@@ -167,7 +168,7 @@ export interface PodFacts extends Runs {
 }
 
 /** What decisions need of a pod. */
-export function podFacts(object: KubeObject): PodFacts {
+export const podFacts = perObject((object: KubeObject): PodFacts => {
   const parsed = pod.parse(object);
   const { status } = parsed;
   const outlived = outlivedExit(parsed);
@@ -183,7 +184,7 @@ export function podFacts(object: KubeObject): PodFacts {
     ended: status.phase === 'Succeeded' || status.phase === 'Failed' || outlived !== undefined,
     outlived,
   };
-}
+});
 
 function outlivedExit({ metadata, spec, status }: z.output<typeof pod>): PodFacts['outlived'] {
   const own = status.containerStatuses.filter(({ name }) => ownContainers(metadata).includes(name));
@@ -237,7 +238,7 @@ export interface DeploymentFacts extends Runs {
 }
 
 /** What decisions need of a Deployment. */
-export function deploymentFacts(object: KubeObject): DeploymentFacts {
+export const deploymentFacts = perObject((object: KubeObject): DeploymentFacts => {
   const { spec, status } = deployment.parse(object);
   const { replicas, selector } = spec;
   const terminating = object.metadata.deletionTimestamp !== undefined;
@@ -258,7 +259,7 @@ export function deploymentFacts(object: KubeObject): DeploymentFacts {
     behind: statusIsCurrent ? undefined : true,
     refusal: refusalIn(status.conditions),
   };
-}
+});
 
 function refusalIn(stored: z.output<typeof conditions>): DeploymentFacts['refusal'] {
   const failure = stored.find(({ type, status }) => type === 'ReplicaFailure' && status === 'True');

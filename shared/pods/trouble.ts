@@ -5,6 +5,7 @@
 import * as z from 'zod';
 import { labelKeys } from '../api/names.ts';
 import type { KubeObject } from '../kube/object.ts';
+import { perObject } from '../kube/per-object.ts';
 import { maskPasswords } from '../text/mask.ts';
 import type { Trouble } from './grace.ts';
 
@@ -80,7 +81,7 @@ export type ContainerStatus = z.output<typeof containerStatus>;
 type Cause = Omit<Trouble, 'since'>;
 
 /** What keeps a pod from running. Undefined also for one that has ended or is on its way out. */
-export function podTrouble(object: KubeObject): PodTrouble | undefined {
+export const podTrouble = perObject((object: KubeObject): PodTrouble | undefined => {
   const pod = podReport.parse(object);
   const { name, labels, ownerReferences, creationTimestamp, deletionTimestamp } = object.metadata;
   const { phase } = pod.status;
@@ -95,7 +96,7 @@ export function podTrouble(object: KubeObject): PodTrouble | undefined {
     component: labels?.[labelKeys.component],
     controller: ownerReferences?.find((owner) => owner.controller)?.uid,
   };
-}
+});
 
 function unreadySince({ status }: PodReport): string | undefined {
   const readiness = status.conditions.find(({ type }) => type === 'Ready');

@@ -13,6 +13,7 @@ import { useOfStored } from '../api/database-use.ts';
 import { digestOf, sameValue } from '../api/digest.ts';
 import { finalizers, USE_LABEL_PREFIX } from '../api/names.ts';
 import { type KubeObject, valueAt } from '../kube/object.ts';
+import { perObject } from '../kube/per-object.ts';
 
 /** Raise it when a function would go wrong on a hand-off of the version before. */
 export const CONTRACT = 2;
@@ -77,6 +78,10 @@ export type Stamps = Record<string, ContractStamp | undefined>;
 
 const storedStamps = z.record(z.string(), contractStamp);
 
+const storedStampsOf = perObject(
+  ({ status }: KubeObject) => storedStamps.safeParse(valueAt(status, 'contracts')).data,
+);
+
 function conditionIn(status: unknown, type: ConditionType): unknown {
   const conditions = valueAt(status, 'conditions');
   return Array.isArray(conditions)
@@ -86,6 +91,15 @@ function conditionIn(status: unknown, type: ConditionType): unknown {
 
 /** Undefined while the function has handed nothing on. */
 function digestOfHandOff(handOff: HandOff, resource: KubeObject): string | undefined {
+  return digestsIn(resource)(handOff);
+}
+
+/** Every handler, wake rule and status write asks for these. */
+const digestsIn = perObject((resource: KubeObject) =>
+  perObject((handOff: HandOff) => digestAnew(handOff, resource)),
+);
+
+function digestAnew(handOff: HandOff, resource: KubeObject): string | undefined {
   const { fields = [], conditions = [] } = handOff;
   const { status } = resource;
   const parts = [
@@ -115,7 +129,7 @@ function isUnread({ fields = [] }: HandOff, { metadata, status }: KubeObject): b
 
 /** The stored stamps. A Neutron that has none is being taken over, and inherits them. */
 export function stampsOf(kind: string, resource: KubeObject): Stamps {
-  const stored = storedStamps.safeParse(valueAt(resource.status, 'contracts')).data;
+  const stored = storedStampsOf(resource);
   if (stored || kind !== 'Neutron') {
     return stored ?? {};
   }

@@ -1,12 +1,13 @@
 // The words of wake rules. A handler lists the aspects of an object that it depends on, and a
 // change to the object wakes the handler only if it changes the value of one of them.
 import type { ConditionType } from '../api/conditions.ts';
-import { isSameSchema, useLabels, useOfStored } from '../api/database-use.ts';
+import { isSameSchema, usableStatus, useLabels, useOfStored } from '../api/database-use.ts';
 import { type Activity, blockerOf } from '../api/interlocks.ts';
 import { annotationKeys, lastJobAnnotation } from '../api/names.ts';
 import { statusToRestore } from '../api/restore-record.ts';
 import { neutronStatus } from '../api/status.ts';
 import { isReady, type KubeObject, valueAt } from '../kube/object.ts';
+import { parseOnce, perObject } from '../kube/per-object.ts';
 import { deploymentFacts, jobFacts, podFacts } from '../pods/facts.ts';
 import { podTrouble } from '../pods/trouble.ts';
 import { outdatedFunctions } from './contract.ts';
@@ -161,7 +162,7 @@ export const restoring: Aspect = {
     ),
   ],
   read({ metadata: { namespace = '', name, annotations: all = {} }, status: stored }) {
-    const parsed = neutronStatus.safeParse(stored).data ?? {};
+    const parsed = usableStatus(stored);
     return statusToRestore({ namespace, name, annotations: all, status: parsed }) !== undefined;
   },
 };
@@ -172,7 +173,7 @@ const usePaths = ['spec.database', 'spec.targetClusterRef', ...restoring.paths];
 export const schemasUsed: Aspect = {
   label: 'the schemas that it uses',
   paths: usePaths,
-  read: (object) => Object.keys(useLabels(useOfStored(object))).toSorted(),
+  read: perObject((object) => Object.keys(useLabels(useOfStored(object))).toSorted()),
 };
 
 /** What ranks a Neutron among the others on its schema. */
@@ -202,7 +203,7 @@ export function blocker(activity: Activity): Aspect {
   return {
     label: `what a ${activity} waits for`,
     paths: Object.keys(interlockFields.shape).map((field) => `status.${field}`),
-    read: (object) => blockerOf(activity, interlockFields.safeParse(object.status).data ?? {}),
+    read: (object) => blockerOf(activity, parseOnce(interlockFields, object.status).data ?? {}),
   };
 }
 

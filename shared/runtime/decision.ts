@@ -1,6 +1,7 @@
 import { type commonReasons, verdict } from '../api/conditions.ts';
 import { finalizers } from '../api/names.ts';
 import { type KubeObject, valueAt } from '../kube/object.ts';
+import { parseOnce } from '../kube/per-object.ts';
 import { describeOutdated, outdatedFunctions } from '../protocol/contract.ts';
 import type { Identity } from '../protocol/identity.ts';
 import type { DefinedHandler, Handler, RestingState, Subject } from './handler.ts';
@@ -166,11 +167,11 @@ function parseSubject(
   resource: KubeObject,
   about: Identity,
 ): Subject<unknown, object> | { problem: string } {
-  const spec = handler.spec.safeParse(resource.spec ?? {});
+  const spec = parseOnce(handler.spec, resource.spec);
   if (!spec.success) {
     return { problem: describeIssues(spec.error, 'spec') };
   }
-  const status = handler.status.safeParse(resource.status ?? {});
+  const status = parseOnce(handler.status, resource.status);
   if (!status.success) {
     return { problem: describeIssues(status.error, 'status') };
   }

@@ -6,6 +6,7 @@ import { baseStatus, type BaseStatus } from '../api/base-status.ts';
 import { findCondition, verdict } from '../api/conditions.ts';
 import { digestOf } from '../api/digest.ts';
 import { isRecord, type KubeObject } from '../kube/object.ts';
+import { parseOnce } from '../kube/per-object.ts';
 import type { Step } from './plan.ts';
 
 /** The name of both steps. */
@@ -40,7 +41,7 @@ export function resumeStep(resource: KubeObject, acts: boolean): Step {
 }
 
 function statusOf({ status }: KubeObject): BaseStatus {
-  return baseStatus.safeParse(status).data ?? {};
+  return parseOnce(baseStatus, status).data ?? {};
 }
 
 /** Setting `suspend` is itself an edit, and one that waits for nothing. */

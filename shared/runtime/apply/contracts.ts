@@ -3,6 +3,7 @@
 import type { BaseStatus } from '../../api/base-status.ts';
 import { type Condition, verdict } from '../../api/conditions.ts';
 import { sameValue } from '../../api/digest.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import {
   describeOutdated,
   isRewritten,
@@ -40,9 +41,9 @@ export function withContracts(
 
 function additionsTo(patch: Patch | undefined, write: StatusWrite, decided: boolean): object {
   const { kind, resource, stored } = write;
-  const status = patched(resource.status ?? {}, patch);
-  const stamps = stampsAfter(status, write, decided);
-  const outdated = outdatedFunctions(kind, { ...resource, status }, stamps);
+  const after = patch ? { ...resource, status: patched(resource.status, patch) } : resource;
+  const stamps = stampsAfter(after, write, decided);
+  const outdated = outdatedFunctions(kind, after, stamps);
   const conditions = patch?.conditions ?? stored.conditions ?? [];
   const warned = withWarning(conditions, outdated, write);
   const changes = Object.entries({
@@ -55,16 +56,16 @@ function additionsTo(patch: Patch | undefined, write: StatusWrite, decided: bool
 
 /** A function does not stamp what an older version has written, until it has rewritten that. */
 function stampsAfter(
-  status: unknown,
+  after: KubeObject,
   { kind, resource, writer }: StatusWrite,
   decided: boolean,
 ): Stamps {
   const stamps = stampsOf(kind, resource);
   const wasOutdated = outdatedFunctions(kind, resource, stamps).includes(writer);
-  if (wasOutdated && !isRewritten(kind, writer, status, decided)) {
+  if (wasOutdated && !isRewritten(kind, writer, after.status, decided)) {
     return stamps;
   }
-  return { ...stamps, [writer]: stampFor(kind, writer, { ...resource, status }) };
+  return { ...stamps, [writer]: stampFor(kind, writer, after) };
 }
 
 /** The condition `FunctionsCurrent` exists only while it is False. */

@@ -1,13 +1,21 @@
 import { type BaseStatus, baseStatus } from '../../api/base-status.ts';
+import { sameValue } from '../../api/digest.ts';
 import type { Kube } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import { parseOnce } from '../../kube/per-object.ts';
 import type { Identity } from '../../protocol/identity.ts';
 import type { Cache } from '../read/cache.ts';
 import { guardOf } from './children.ts';
 
 /** Someone else wrote first. The round is void, and the next one observes afresh. */
 export class Conflict extends Error {}
+
+/** A new version that keeps the spec and the status of the last where equal, so they stay parsed. */
+function withKnownParts(next: KubeObject, last: KubeObject): KubeObject {
+  const part = (key: string): unknown => (sameValue(next[key], last[key]) ? last[key] : next[key]);
+  return { ...next, spec: part('spec'), status: part('status') };
+}
 
 /** The resource that a call is about, as last seen, and the guarded writes to it. */
 export class Resource {
@@ -28,7 +36,11 @@ export class Resource {
 
   /** The status fields that the runtime keeps. */
   get status(): BaseStatus {
-    return baseStatus.parse(this.object?.status ?? {});
+    const parsed = parseOnce(baseStatus, this.object?.status);
+    if (!parsed.success) {
+      throw parsed.error;
+    }
+    return parsed.data;
   }
 
   /**
@@ -86,7 +98,7 @@ export class Resource {
   }
 
   #saw(object: KubeObject | undefined): void {
-    this.object = object;
+    this.object = object && this.object ? withKnownParts(object, this.object) : object;
     this.#seenAfter = this.#cache.fetches;
   }
 }
