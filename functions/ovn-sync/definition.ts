@@ -1,10 +1,26 @@
 import { SYNC_COMPONENT } from '#shared/api/names.ts';
 import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
+import { valueAt } from '#shared/kube/object.ts';
 import { define, type OwnedStatus } from '#shared/protocol/definition.ts';
 import * as may from '#shared/protocol/permissions.ts';
 import * as on from '#shared/protocol/wake.ts';
 
 const runs = { Job: [on.jobProgress], Pod: [on.podProgress] };
+
+const checkNeeds = [on.status('serving'), on.blocker('check')];
+
+/** A request wakes the handler by itself, and from then on `status.ovnCheck` shows it. */
+const whatCheckNeeds: on.Aspect = {
+  label: 'the first `status.serving`; during a check: `status.serving`, what a check waits for',
+  paths: checkNeeds.flatMap(({ paths }) => paths),
+  read(neutron) {
+    const phase = valueAt(neutron.status, 'ovnCheck', 'phase');
+    const isOpen = phase !== undefined && phase !== 'Finished';
+    return isOpen
+      ? on.valuesOf(checkNeeds, neutron)
+      : valueAt(neutron.status, 'serving') !== undefined;
+  },
+};
 
 const definition = define({
   name: 'ovn-sync',
@@ -30,12 +46,7 @@ const definition = define({
       name: 'OVNDrift',
       kind: 'Neutron',
       owns: { status: ['drift', 'ovnCheck'], conditions: ['OVNInSync'] },
-      wakesOn: [
-        on.generation,
-        on.status('serving'),
-        on.blocker('check'),
-        on.annotations(CHECK_ANNOTATION),
-      ],
+      wakesOn: [on.generation, whatCheckNeeds, on.annotations(CHECK_ANNOTATION)],
       watches: {
         ...runs,
         Pod: [on.podProgress, on.podCause],

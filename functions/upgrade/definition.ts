@@ -1,6 +1,5 @@
-import { baseStatus } from '#shared/api/base-status.ts';
 import { findCondition } from '#shared/api/conditions.ts';
-import { anyStatus } from '#shared/api/database-use.ts';
+import { usableStatus } from '#shared/api/database-use.ts';
 import { annotationKeys, migrationSteps } from '#shared/api/names.ts';
 import { valueAt } from '#shared/kube/object.ts';
 import { isDegraded } from '#shared/mariadb/objects.ts';
@@ -21,15 +20,29 @@ const degraded: on.Aspect = {
 const allPodsUseTls: on.Aspect = {
   label: 'whether all pods reach the database with TLS',
   paths: ['status.serving', 'status.digests', 'status.credentialsInUse'],
-  read: ({ status }) => isTlsEverywhere(anyStatus.parse(status)),
+  read: ({ status }) => isTlsEverywhere(usableStatus(status)),
 };
 
 const addressesWait: on.Aspect = {
   label: 'new addresses of OVN that wait to be served',
   paths: ['status.conditions.OVNEndpointsReady.reason'],
   read: ({ status }) =>
-    findCondition(baseStatus.safeParse(status).data ?? {}, 'OVNEndpointsReady')?.reason ===
-    'OVNEndpointsNotServed',
+    findCondition(usableStatus(status), 'OVNEndpointsReady')?.reason === 'OVNEndpointsNotServed',
+};
+
+/** After an upgrade the gate turns its verdict into `sync`, which the machine has assumed already. */
+const admission: on.Aspect = {
+  label: '`status.admission`, except for the end of an upgrade',
+  paths: ['status.admission'],
+  read({ status }) {
+    const stored = usableStatus(status);
+    const { admission: verdict, installedRelease, upgradePhase } = stored;
+    const isInstalled = !upgradePhase && verdict?.release === installedRelease;
+    const isReady = findCondition(stored, 'DatabaseReady')?.status === 'True';
+    return verdict?.action === 'upgrade' && isInstalled && isReady
+      ? { ...verdict, action: 'sync', from: undefined }
+      : verdict;
+  },
 };
 
 const ROLLOUTS = ['DeploymentReady', 'WorkersReady'] as const;
@@ -39,7 +52,7 @@ const failedRollouts: on.Aspect = {
   paths: on.conditions(...ROLLOUTS).paths,
   read({ spec, status }) {
     const mayAbort = valueAt(spec, 'upgradePolicy', 'onFailure') === 'Abort';
-    const stored = mayAbort ? (baseStatus.safeParse(status).data ?? {}) : {};
+    const stored = mayAbort ? usableStatus(status) : {};
     return ROLLOUTS.map((type) => findCondition(stored, type)).filter(
       (each) => each?.reason === 'RolloutFailed',
     );
@@ -128,7 +141,8 @@ const definition = define({
       },
       wakesOn: [
         on.generation,
-        on.status('admission', 'config', 'digests.address', 'digests.migration', 'hold'),
+        admission,
+        on.status('config', 'digests.address', 'digests.migration', 'hold'),
         on.outcomes('SecretsReady', 'OVNEndpointsReady'),
         addressesWait,
         failedRollouts,
@@ -141,6 +155,7 @@ const definition = define({
           annotationKeys.promote,
         ),
       ],
+      runsWith: 'MariaDB',
       worksWith: ['finalizer', 'config', 'gate', 'workloads', 'ovn-sync'],
       notWokenBy: on.ownJobCounts(...migrationSteps),
       watches: {

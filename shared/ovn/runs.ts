@@ -62,6 +62,13 @@ export async function observeRuns(
   };
 }
 
+/** The same, for a reader to whom a pod without a Job does not matter. That spares a list. */
+export async function observeRunsWithJobs(neutron: string, reader: Reader): Promise<Runs> {
+  const labels = selectorLabels({ kind: 'Neutron', name: neutron }, SYNC_COMPONENT);
+  const jobs = await reader.list('Job', labels);
+  return jobs.length > 0 ? observeRuns(neutron, reader) : { jobs: [], pods: [] };
+}
+
 /** What decisions need of a Job that runs the utility or takes a snapshot. */
 export function syncJobFacts(job: KubeObject): SyncJob {
   return { ...claimableJob(job), ...purposeOf(job), scheduledBy: schedulerOf(job) };

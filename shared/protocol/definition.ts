@@ -7,6 +7,7 @@ import { digestOf } from '../api/digest.ts';
 import type { RepairStatus } from '../api/repair.ts';
 import type { AgentStatus, NeutronStatus } from '../api/status.ts';
 import type { KindName } from '../kube/kinds.ts';
+import { perObject } from '../kube/per-object.ts';
 import type { SubjectKind } from './identity.ts';
 import type { Permissions } from './permissions.ts';
 import * as on from './wake.ts';
@@ -36,6 +37,11 @@ interface HandlerOf<Kind extends SubjectKind> {
    * version, it is held: contract.ts says how that shows.
    */
   worksWith?: readonly string[];
+  /**
+   * Another handler of its function, whose every call it joins. While it only waits, it can leave
+   * what that one reads unread: `Reader.isRunning` tells when there may be news of it.
+   */
+  runsWith?: string;
   /** Paths in the resource that it reads, although their change is no reason to run. Say why. */
   notWokenBy?: readonly string[];
   /**
@@ -89,12 +95,12 @@ export function define<const Defined extends Definition>(definition: Defined): D
 }
 
 /** Everything in the resource that wakes a handler. */
-export function wakeRulesOf(handler: HandlerDefinition): on.Aspect[] {
+export const wakeRulesOf = perObject((handler: HandlerDefinition): on.Aspect[] => {
   const { kind, owns, wakesOn, worksWith } = handler;
   const { status = [], conditions = [] } = owns;
   const versions = worksWith ? [on.olderFunctions(kind)] : [];
   return [on.deletion, on.status(...status), on.conditions(...conditions), ...wakesOn, ...versions];
-}
+});
 
 /**
  * Tells whether a bridge and a function, which may differ in version, wake these handlers alike.

@@ -30,6 +30,7 @@ export class Roster {
     this.#all = all;
     this.#resting = new Set(skippedBy(due, all));
     this.#initial = resource;
+    this.#followCompanions();
   }
 
   /** In the order of the definition. */
@@ -39,6 +40,9 @@ export class Roster {
 
   /** Takes in the handlers for which the resource has changed since the call began. */
   followResource(resource: KubeObject): void {
+    if (resource === this.#initial) {
+      return;
+    }
     this.#join(({ declared }) => {
       const rules = wakeRulesOf(declared);
       return !sameValue(valuesOf(rules, this.#initial), valuesOf(rules, resource));
@@ -69,6 +73,16 @@ export class Roster {
   #join(isConcerned: (handler: DefinedHandler) => boolean): void {
     for (const participant of this.#resting) {
       if (isConcerned(participant.handler)) {
+        this.#resting.delete(participant);
+      }
+    }
+    this.#followCompanions();
+  }
+
+  #followCompanions(): void {
+    for (const participant of this.#resting) {
+      const { runsWith } = participant.handler.declared;
+      if (this.running.some(({ handler }) => handler.name === runsWith)) {
         this.#resting.delete(participant);
       }
     }

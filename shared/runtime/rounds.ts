@@ -126,8 +126,10 @@ export class Rounds {
   async #decide(object: KubeObject, now: Date): Promise<void> {
     this.roster.followResource(object);
     this.roster.followWrites(this.#children.writtenKinds);
-    const deciding = this.roster.running.map((participant) => {
-      participant.reader.nextRound(object.spec);
+    const { running } = this.roster;
+    const names = running.map(({ handler }) => handler.name);
+    const deciding = running.map((participant) => {
+      participant.reader.nextRound(object.spec, names);
       return consult(participant, object, this.#resource.about, now);
     });
     this.#decisions = await Promise.all(deciding);

@@ -121,6 +121,22 @@ describe.concurrent('a call', () => {
     ]);
   });
 
+  test('also runs a handler that runs with a due one, and tells it so', async ({ expect }) => {
+    const { call, get } = await scene({
+      Watcher: {},
+      Companion: {
+        runsWith: 'Watcher',
+        observe: async (_, reader) => reader.isRunning('Watcher'),
+        decide: (beside) => ({ steps: [{ name: 'Tell', status: { endpoint: String(beside) } }] }),
+      },
+    });
+    const told = async () => (await get('Neutron', 'neutron')).status.endpoint;
+    expect(ran(await call({ handlers: ['Watcher'] }))).toEqual(['Watcher', 'Companion']);
+    expect(await told()).toBe('true');
+    expect(ran(await call({ handlers: ['Companion'] }))).toEqual(['Companion']);
+    expect(await told()).toBe('false');
+  });
+
   test('makes no write that has to come after a step of a handler that was not due', async ({
     expect,
   }) => {

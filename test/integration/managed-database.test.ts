@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { annotationKeys } from '#shared/api/names.ts';
+import { isReady } from '#shared/kube/object.ts';
+import { jobFacts } from '#shared/pods/facts.ts';
+import { HINT_TYPE } from '#shared/protocol/hint.ts';
 import { fail, keepRunning, linger } from '../cluster/index.ts';
 import { release, startSite } from '../harness/index.ts';
 import { eventually, writesAtRest } from '../harness/options.ts';
@@ -98,6 +101,38 @@ describe.concurrent('a managed database', { timeout: 400_000 }, () => {
     expect(await site.get('Job', 'neutron-db-expand')).toBeUndefined();
     site.standIns.release(site.namespace);
     await site.ready();
+  });
+
+  test('is missed in mid-migration, and before the next Job also if that event is lost', async ({
+    onTestFinished,
+  }) => {
+    const site = await startSite({ onTestFinished });
+    await site.install();
+    site.script((pod) => (pod.container === 'db-expand' ? keepRunning() : undefined));
+    await site.edit(release('2026.2'));
+    await site.until('DatabaseReady', 'ExpandInProgress', /is running/);
+    site.standIns.hold(site.namespace, 'MariaDB');
+    await site.until('DatabaseReady', 'ClusterNotReady');
+    site.standIns.release(site.namespace);
+    await site.until('DatabaseReady', 'ExpandInProgress', /is running/);
+
+    await site.operator.idle();
+    await site.operator.stopBridge();
+    site.standIns.hold(site.namespace, 'MariaDB');
+    site.script();
+    await eventually(async () => {
+      expect(isReady(await site.get('MariaDB', 'openstack-db'))).toBe(false);
+      expect(jobFacts(await site.get('Job', 'neutron-db-expand')).end).toBeDefined();
+    });
+    const { namespace, name, uid } = (await site.get('Neutron')).metadata;
+    const data = { resource: { kind: 'Neutron', namespace, name, uid }, handlers: ['Database'] };
+    await fetch(site.operator.url('upgrade'), {
+      method: 'POST',
+      headers: { 'content-type': 'application/cloudevents+json' },
+      body: JSON.stringify({ specversion: '1.0', id: '1', source: '/test', type: HINT_TYPE, data }),
+    });
+    await site.until('DatabaseReady', 'ClusterNotReady');
+    expect(await site.get('Job', 'neutron-db-migrate')).toBeUndefined();
   });
 
   test('insists on TLS once no pod is left that connects without', async ({ onTestFinished }) => {

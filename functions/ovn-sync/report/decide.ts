@@ -11,11 +11,8 @@ import { LOG_RETRY_SECONDS, worthRetrying } from '#shared/ovn/run-log.ts';
 import type { Plan, Step } from '#shared/runtime/plan.ts';
 import { checkStep } from '../check/step.ts';
 import type { Owned } from '../definition.ts';
-import type { ObservedDrift, Unread } from './observe.ts';
+import { KEPT_REPORTS, type ObservedDrift, type Unread } from './observe.ts';
 import { driftEvents, driftSummary } from './summary.ts';
-
-/** Someone may be reading an earlier report, and about to approve it. */
-const KEPT_REPORTS = 5;
 
 const reasons = {
   'in-sync': 'InSync',

@@ -1,4 +1,5 @@
 import type { DriftReport } from '#shared/api/drift-report.ts';
+import { CHECK_ANNOTATION } from '#shared/api/ovn-status.ts';
 import { hasEnded } from '#shared/jobs/claimed-job.ts';
 import { type JobStart, observeStartOf } from '#shared/jobs/job-trouble.ts';
 import { observeRepairs } from '#shared/ovn/repairs.ts';
@@ -9,12 +10,15 @@ import {
   reportConfigMapName,
 } from '#shared/ovn/reports/stored.ts';
 import { observeLog, type RunLog } from '#shared/ovn/run-log.ts';
-import { type EndedRun, observeRuns, type Runs } from '#shared/ovn/runs.ts';
+import { type EndedRun, observeRuns, observeRunsWithJobs, type Runs } from '#shared/ovn/runs.ts';
 import type { Reader } from '#shared/runtime/read/reader.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 
 /** After an outage of ours, only this many runs are read. Older ones are not worth the time. */
 const MAX_BACKLOG = 10;
+
+/** Someone may be reading an earlier report, and about to approve it. */
+export const KEPT_REPORTS = 5;
 
 /** The run to report on next. */
 export interface Unread {
@@ -44,7 +48,7 @@ export interface ObservedDrift {
   /** The report ConfigMaps, newest first. */
   stored: string[];
   unmarked?: Unmarked[];
-  /** The ids of the reports that unfinished repairs approve. */
+  /** The ids of the reports that unfinished repairs approve. Read only if one could be dropped. */
   approved: string[];
 }
 
@@ -56,11 +60,13 @@ export async function observeDrift(neutron: Neutron, reader: Reader): Promise<Ob
   if (nothingYet) {
     return { neutron, runs: { jobs: [], pods: [] }, stored: [], approved: [] };
   }
-  const [runs, reports, repairs] = await Promise.all([
-    observeRuns(neutron.name, reader),
+  // Only a check has to wait for a pod whose Job is gone.
+  const mayCheck = ovnCheck !== undefined || CHECK_ANNOTATION in neutron.annotations;
+  const [runs, reports] = await Promise.all([
+    mayCheck ? observeRuns(neutron.name, reader) : observeRunsWithJobs(neutron.name, reader),
     listReports(neutron.name, reader),
-    observeRepairs(neutron, reader),
   ]);
+  const repairs = reports.length > KEPT_REPORTS ? await observeRepairs(neutron, reader) : [];
   return {
     neutron,
     runs,

@@ -1,6 +1,6 @@
 import { childNames } from '#shared/api/names.ts';
 import { observeJobError } from '#shared/jobs/job-trouble.ts';
-import { observeRuns, type SyncJob } from '#shared/ovn/runs.ts';
+import { observeRunsWithJobs, type SyncJob } from '#shared/ovn/runs.ts';
 import type { Reader } from '#shared/runtime/read/reader.ts';
 import type { Neutron } from '#shared/runtime/shapes.ts';
 
@@ -18,7 +18,7 @@ export async function observeSchedule(neutron: Neutron, reader: Reader): Promise
   if (!cronJob) {
     return { neutron, scheduled: [] };
   }
-  const { jobs, pods } = await observeRuns(neutron.name, reader);
+  const { jobs, pods } = await observeRunsWithJobs(neutron.name, reader);
   const scheduled = jobs.filter(({ scheduledBy }) => scheduledBy === cronJob.metadata.uid);
   const newest = scheduled.findLast(({ end }) => end);
   const hasFailedPod =

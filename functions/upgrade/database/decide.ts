@@ -32,7 +32,7 @@ export function decideDatabase(observed: ObservedDatabase): Plan<Owned> {
 export function provisioningWait(observed: ObservedDatabase): Verdict | undefined {
   const { neutron, mariadb, sharing, degraded } = observed;
   const held = sharingWait(neutron, sharing);
-  if (held || !neutron.spec.database.clusterRef) {
+  if (held || observed.unread || !neutron.spec.database.clusterRef) {
     return held;
   }
   const unready = provisionedKinds(neutron.spec).find((kind) => !mariadb[kind]);

@@ -23,6 +23,8 @@ export interface ObservedDatabase {
   user?: { requiresTls: boolean };
   /** Set if other Neutrons are on the schema. */
   sharing?: Sharing;
+  /** None of this was read, because a migration only waits. No write rests on such a look. */
+  unread?: true;
 }
 
 /** The objects that a managed database needs, in the order in which they are made. */

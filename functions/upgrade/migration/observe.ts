@@ -21,44 +21,61 @@ import { migrationLabel } from './job.ts';
 import type { MigrationJob, Observed } from './observed.ts';
 import { phases } from './phases.ts';
 import { strayTaskJobs } from './policy/task-facts.ts';
-import { settle } from './settle.ts';
+import { settle, type Settled } from './settle.ts';
+import { goesOnWaiting, isUnderWay, unreadDatabase } from './waiting.ts';
 
 /**
- * Reads the database objects and the Jobs, then whatever the machine asks for until it comes to
+ * Reads the Jobs and the database objects, then whatever the machine asks for until it comes to
  * rest. As the machine itself says what it needs, it never waits on something that was not read.
+ * waiting.ts says when the database objects can stay unread.
  */
 export async function observeMigration(neutron: Neutron, reader: Reader): Promise<Observed> {
+  const looksBriefly = isUnderWay(neutron) && !reader.isRunning('MariaDB');
   const [database, jobs] = await Promise.all([
-    observeDatabase(neutron, reader),
+    looksBriefly ? unreadDatabase(neutron) : observeDatabase(neutron, reader),
     observeJobs(neutron, reader),
   ]);
-  let observed: Observed = {
+  const start = {
     ...database,
     jobs,
     strays: await observeStrays(neutron, reader),
     lastError: await observeFailure(neutron, jobs, reader),
   };
-  let settled = settle(observed);
-  while (settled.end.kind === 'read') {
-    // A fact is about the status that the machine has got to, which may name another Job.
-    const facts = await readFacts(
-      settled.end.facts,
-      { ...observed, neutron: { ...neutron, status: settled.status } },
-      reader,
-    );
-    observed = { ...facts, neutron };
-    settled = settle(observed);
+  let { observed, settled } = await readUntilRest(start, reader);
+  if (looksBriefly && !goesOnWaiting(neutron, settled)) {
+    const whole = { ...observed, unread: undefined, ...(await observeDatabase(neutron, reader)) };
+    ({ observed, settled } = await readUntilRest(whole, reader));
   }
-  // Read before the next phase is stored, that phase's Job costs no second look at the resource.
-  if (settled.status.upgradePhase !== neutron.status.upgradePhase) {
-    await readAheadJob(neutron, settled.status, reader);
-  }
-  const { awaits } = settled.end;
+  const awaits = settled.end.kind === 'rest' ? settled.end.awaits : undefined;
   if (!awaits) {
     return observed;
   }
   const jobStart = await observeJobStart(awaits.uid, reader);
   return { ...observed, jobStart, attemptError: await observeJobError(awaits.uid, reader) };
+}
+
+/** Reads each fact that the machine asks for. */
+async function readUntilRest(
+  observed: Observed,
+  reader: Reader,
+): Promise<{ observed: Observed; settled: Settled }> {
+  const { neutron } = observed;
+  const settled = settle(observed);
+  const onward = async (): ReturnType<typeof readUntilRest> => {
+    if (settled.end.kind === 'rest') {
+      return { observed, settled };
+    }
+    // A fact is about the status that the machine has got to, which may name another Job.
+    const moved = { ...observed, neutron: { ...neutron, status: settled.status } };
+    const facts = await readFacts(settled.end.facts, moved, reader);
+    return readUntilRest({ ...facts, neutron }, reader);
+  };
+  const changesPhase = settled.status.upgradePhase !== neutron.status.upgradePhase;
+  const [atRest] = await Promise.all([
+    onward(),
+    changesPhase && readAhead(neutron, settled.status, reader),
+  ]);
+  return atRest;
 }
 
 /** From the list of the migration Jobs, so this takes no request. */
@@ -78,15 +95,16 @@ async function observeFailure(
   return isNews && !findingOf(job) ? observeJobError(job.uid, reader) : undefined;
 }
 
-async function readAheadJob(
-  { name }: Neutron,
-  status: NeutronStatus,
-  reader: Reader,
-): Promise<void> {
+/**
+ * Reads what the next phase will need, beside the facts. Read before that phase is stored, its Job
+ * costs no second look at the resource.
+ */
+async function readAhead(neutron: Neutron, status: NeutronStatus, reader: Reader): Promise<void> {
   const step = status.upgradePhase && dueStep(status);
-  if (step) {
-    await reader.readAhead('Job', childNames.job(name, step));
-  }
+  await Promise.all([
+    observeDatabase(neutron, reader),
+    step && reader.readAhead('Job', childNames.job(neutron.name, step)),
+  ]);
 }
 
 function dueStep({ upgradePhase }: NeutronStatus): MigrationStep | undefined {

@@ -1,5 +1,5 @@
 import { type Component, labelKeys, selectorLabels } from '#shared/api/names.ts';
-import { type KubeObject, selectorOf } from '#shared/kube/object.ts';
+import { type KubeObject, selectorOf, valueAt } from '#shared/kube/object.ts';
 import type { OwnDeployment } from '#shared/pods/deployments.ts';
 import type { Trouble } from '#shared/pods/grace.ts';
 import { type PodTrouble, podTrouble } from '#shared/pods/trouble.ts';
@@ -30,12 +30,21 @@ export async function observeTroubles(
     labelSelector: selectorOf(labels),
     metadataOnly: true,
   } as const;
-  const replicaSets = all.length > 0 ? await reader.glance(selection) : undefined;
+  const troubled = unsettled.filter((each) => all.some((pod) => pod.component === each.component));
+  const mixed = await Promise.all(troubled.map(({ name }) => hasEarlierPods(name, reader)));
+  const replicaSets = mixed.includes(true) ? await reader.glance(selection) : undefined;
   const entries = unsettled.map(({ component, refusal }): [Component, Trouble[]] => {
     const refused = refusal ? [refusedPod(refusal.message, refusal.since)] : [];
     return [component, [...ofCurrentTemplate(all, component, replicaSets), ...refused]];
   });
   return Object.fromEntries(entries);
+}
+
+/** From the Deployment that has been read already. A first rollout and a scale-up have none. */
+async function hasEarlierPods(name: string, reader: Reader): Promise<boolean> {
+  const status = (await reader.child('Deployment', name))?.status;
+  const updated = valueAt(status, 'updatedReplicas');
+  return updated === undefined || updated !== valueAt(status, 'replicas');
 }
 
 /** A failing pod of an earlier template is being replaced, perhaps by the edit that mends it. */

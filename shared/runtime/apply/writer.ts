@@ -1,5 +1,7 @@
+import { sameValue } from '../../api/digest.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import type { KindName } from '../../kube/kinds.ts';
+import { type KubeObject, valueAt } from '../../kube/object.ts';
 import type { Located } from '../read/cache.ts';
 import { type Change, changeFor, guardOf, NameTaken } from './children.ts';
 import type { Logger } from '../log.ts';
@@ -19,6 +21,18 @@ interface Uncollected {
   at: Located;
   uid: string;
   session: Session;
+}
+
+/**
+ * Whether nothing but the status of a suspended Job has changed. Then it has had no pod, and nobody
+ * has written it on the word of a newer resource, so neither has to be read again.
+ */
+function isOnlyStamped(before: KubeObject, after: KubeObject): boolean {
+  const written = ({ metadata, spec }: KubeObject): object => ({
+    metadata: { ...metadata, resourceVersion: undefined, managedFields: undefined },
+    spec,
+  });
+  return valueAt(after, 'spec', 'suspend') === true && sameValue(written(before), written(after));
 }
 
 /** Makes the children of one call as its steps plan them. A step that fails holds up no other. */
@@ -166,7 +180,7 @@ export class ChildWriter {
       if (!vanished && !hasCode(error, 409)) {
         throw error;
       }
-      this.#forgetAfterConflict(change, session);
+      await this.#catchUp(change, session);
       throw new Conflict();
     }
   }
@@ -179,15 +193,21 @@ export class ChildWriter {
     }
   }
 
-  #forgetAfterConflict({ at, live, write }: Change, { cache }: Session): void {
+  /** Leaves the next round nothing that a conflict has shown to be out of date. */
+  async #catchUp({ at, live, write }: Change, session: Session): Promise<void> {
     // A controller stamps a new Job before we can start it. That is no sign that anything else has
     // moved.
     const patchedNewChild =
       write.op === 'patch' && live !== undefined && this.#createdUids.has(live.metadata.uid);
-    if (patchedNewChild) {
-      cache.forgetObject(at);
+    if (!patchedNewChild) {
+      session.cache.forget();
+      return;
+    }
+    const current = await (await session.client(at)).get(at);
+    if (current && isOnlyStamped(live, current)) {
+      await session.wrote(at, current, undefined);
     } else {
-      cache.forget();
+      session.cache.forgetObject(at);
     }
   }
 

@@ -52,6 +52,8 @@ export class Cache {
   fetches = 0;
   /** The results of work that is done once in a call, such as a probe. */
   readonly memo = new Map<string, Promise<unknown>>();
+  /** By place and selection, the lists that no watch follows. */
+  readonly glances = new Map<string, Promise<KubeObject[] | undefined>>();
   readonly #objects = new Map<string, Entry<Lookup>>();
   readonly #lists = new Map<string, ListEntry>();
   /** The target clusters that have given no answer. */
@@ -118,6 +120,7 @@ export class Cache {
   forget(): void {
     this.#objects.clear();
     this.#lists.clear();
+    this.glances.clear();
   }
 
   /**
@@ -126,6 +129,7 @@ export class Cache {
    */
   forgetObject(at: Located): void {
     this.#objects.delete(objectKey(at));
+    this.glances.clear();
     for (const [key] of [...this.#listsOf(at), ...this.#listsOf({ ...at, kind: 'Pod' })]) {
       this.#lists.delete(key);
     }

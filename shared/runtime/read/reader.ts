@@ -30,6 +30,7 @@ export class Reader {
   readonly failures: Failure[] = [];
   readonly #session: Session;
   readonly #owner: Identity;
+  #running: readonly string[] = [];
 
   constructor(session: Session, owner: Identity, cluster: string | undefined) {
     this.home = { cluster, namespace: owner.namespace };
@@ -40,9 +41,15 @@ export class Reader {
   }
 
   /** Starts a round. Only what is read from now on will wake the handler, or fail the call. */
-  nextRound(spec?: unknown): void {
+  nextRound(spec?: unknown, running: readonly string[] = []): void {
     this.#session.nextRound(spec);
+    this.#running = running;
     this.failures.length = 0;
+  }
+
+  /** Whether a handler runs in this round. A hint decides that, so no write may rest on it. */
+  isRunning(handler: string): boolean {
+    return this.#running.includes(handler);
   }
 
   /** A credential that the parsed spec masks. Only a salted digest of it may leave `observe`. */
@@ -99,8 +106,15 @@ export class Reader {
     place = this.home,
   ): Promise<KubeObject[] | undefined> {
     const kube = await this.client(place);
-    const listing = kube.list({ ...selection, namespace: place.namespace });
-    return (await listing.catch(ignoreRefusal))?.items;
+    const list = async (): Promise<KubeObject[] | undefined> => {
+      const listing = kube.list({ ...selection, namespace: place.namespace });
+      return (await listing.catch(ignoreRefusal))?.items;
+    };
+    const { glances } = this.#session.cache;
+    const key = JSON.stringify([place, selection]);
+    const items = glances.get(key) ?? list();
+    glances.set(key, items);
+    return items;
   }
 
   /** Whose an object is. */
