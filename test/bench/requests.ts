@@ -1,7 +1,7 @@
 import { functionNames } from '../../functions/index.ts';
 import type { Cluster } from '../cluster/index.ts';
 import { bounded, type Figure, type Report } from './figures.ts';
-import { type Cost, type ScriptedRun, scriptedRun } from './script.ts';
+import { type Cost, type ScriptedRun, scriptedRun, untilScaled } from './script.ts';
 import { progress } from './stage.ts';
 import { type Exchange, isDiscovery } from './traffic.ts';
 
@@ -10,6 +10,9 @@ import { type Exchange, isDiscovery } from './traffic.ts';
  * behind a ready pod.
  */
 export const MAX_WAVES = 3;
+
+/** The most requests that each part of the script should take. */
+export const TARGETS = { install: 110, upgrade: 150, scaling: 12 };
 
 /** Counts the requests and deliveries of the scripted run. */
 export async function requests(cluster: Cluster, count: number, report: Report): Promise<void> {
@@ -24,7 +27,8 @@ export async function requests(cluster: Cluster, count: number, report: Report):
     cost.requests.filter(test).length;
 
   for (const part of ['install', 'upgrade'] as const) {
-    report(bounded(`API requests of the scripted ${part}`, of(part, counting(Boolean)), '', 150));
+    const counts = of(part, counting(Boolean));
+    report(bounded(`API requests of the scripted ${part}`, counts, '', TARGETS[part]));
     report(profile(part, runs[0]?.[part]));
     report(
       bounded(
@@ -35,6 +39,14 @@ export async function requests(cluster: Cluster, count: number, report: Report):
       ),
     );
   }
+  report(
+    bounded(
+      'API requests from an edit of the replicas until the Deployment is written',
+      of('scaling', (cost) => untilScaled(cost).length),
+      '',
+      TARGETS.scaling,
+    ),
+  );
   const idle = 'Calls with nothing to do';
   report(
     bounded(

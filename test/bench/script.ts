@@ -21,8 +21,19 @@ export interface Cost {
   needlessWakes: string[];
 }
 
-/** An install, an upgrade, then a wake of every function with nothing to do. */
-export type ScriptedRun = Record<'install' | 'upgrade' | 'idle', Cost>;
+/** An install, an upgrade, a wake of every function with nothing to do, then one more replica. */
+export type ScriptedRun = Record<'install' | 'upgrade' | 'idle' | 'scaling', Cost>;
+
+/** The requests that an edit of the replicas waits for, the write of the Deployment included. */
+export function untilScaled({ requests }: Cost): Exchange[] {
+  const write = requests.findIndex(
+    ({ method, path }) => method === 'PATCH' && path.includes('/deployments/'),
+  );
+  if (write < 0) {
+    throw new Error('no Deployment was written');
+  }
+  return requests.slice(0, write + 1);
+}
 
 /** The world moves one step, and the operator does all that follows from it before the next. */
 export async function scriptedRun(cluster: Cluster): Promise<ScriptedRun> {
@@ -58,7 +69,7 @@ export async function scriptedRun(cluster: Cluster): Promise<ScriptedRun> {
   for (let wakes = 1; wakes < MAX_IDLE_WAKES && opensConnection(idle); wakes++) {
     idle = await costOf(wakeAll);
   }
-  return { ...changes, idle };
+  return { ...changes, idle, scaling: await costOf(scale) };
 }
 
 function opensConnection({ requests }: Cost): boolean {
@@ -87,6 +98,14 @@ async function upgrade(site: Site): Promise<void> {
   await rollOut(site, '2026.2');
   await endJob(site, 'db-contract');
   await site.ready();
+}
+
+async function scale(site: Site): Promise<void> {
+  await site.edit({ deployment: { replicas: 2 } });
+  await waitFor(
+    'the Deployment to ask for two pods',
+    async () => deploymentFacts(await site.exists('Deployment', site.name)).replicas === 2,
+  );
 }
 
 /** Lets the pods of one component start. Those that run already go on. */

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { MAX_WAVES } from '../bench/requests.ts';
-import { scriptedRun } from '../bench/script.ts';
+import { MAX_WAVES, TARGETS } from '../bench/requests.ts';
+import { scriptedRun, untilScaled } from '../bench/script.ts';
 import { isDiscovery, needlessWakes } from '../bench/traffic.ts';
 import { sharedCluster } from '../harness/index.ts';
 
@@ -12,9 +12,9 @@ beforeAll(async () => {
 // Lower a budget when a change saves requests. `make bench` shows which function makes how many.
 // Each has room for the calls that a new pod brings if it comes just after a call has looked.
 test.for([
-  ['install', 185, 26],
-  ['upgrade', 305, 36],
-  ['idle', 46, 8],
+  ['install', 170, 26],
+  ['upgrade', 245, 36],
+  ['idle', 44, 8],
 ])('the scripted %s makes at most %i requests in %i calls', ([part, requests, calls]) => {
   const cost = run[part];
   const shown = cost.requests.map(
@@ -24,6 +24,12 @@ test.for([
   expect(cost.deliveries.length).toBeLessThanOrEqual(calls);
   expect(cost.deliveries.length).toBeGreaterThanOrEqual(7);
   expect(cost.requests.filter(isDiscovery)).toEqual([]);
+});
+
+test('an edit of the replicas waits only for the requests of the function that writes it', () => {
+  const requests = untilScaled(run.scaling);
+  expect(new Set(requests.map(({ actor }) => actor))).toEqual(new Set(['workloads']));
+  expect(requests.length).toBeLessThanOrEqual(TARGETS.scaling);
 });
 
 test.for(['install', 'upgrade'])(
@@ -59,6 +65,5 @@ test('a call with nothing to do only reads, all it can at once, over the connect
   expect(late).toEqual([
     ['config', MAX_WAVES],
     ['access', MAX_WAVES],
-    ['ovn-sync', MAX_WAVES],
   ]);
 });
