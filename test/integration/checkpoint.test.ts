@@ -13,6 +13,7 @@ import { MemoryStore, restart, stopAtRest } from '../harness/checkpoints.ts';
 import { CliProcess } from '../harness/cli-process.ts';
 import { DriftedSite, rarely } from '../harness/drifted-site.ts';
 import { neutronManifest, release, sharedCluster, startSite } from '../harness/index.ts';
+import { acceptRoute } from '../harness/options.ts';
 
 const cluster = sharedCluster();
 const EVERY_FUNCTION = [
@@ -46,8 +47,9 @@ describe.concurrent('a restart with nothing changed calls no function', () => {
     const { site } = await startWithStore(context, withImage);
     const [drifted, agent] = [new DriftedSite(site), new Agent(site)];
     await cluster.apply(chassisManifest(site.namespace));
-    await Promise.all([site.install(everything), agent.create()]);
-    await agent.ready();
+    await Promise.all([site.create(everything), agent.create()]);
+    await acceptRoute(site);
+    await Promise.all([site.ready(), agent.ready()]);
     await drifted.repair();
     await drifted.reaches({ reason: 'Repaired' });
     await new AuditedSite(site).audit();
@@ -84,11 +86,11 @@ describe.concurrent('a change while no bridge runs', () => {
     await site.exists('PodDisruptionBudget');
 
     await stopAtRest(site);
-    await site.patch('Service', site.name, { spec: { ports: [{ name: 'other', port: 1 }] } });
+    const { selector } = (await site.get('Service')).spec;
+    const edited = { 'app.kubernetes.io/instance': 'other' };
+    await site.patch('Service', site.name, { spec: { selector: edited } });
     expect(await restart(site)).toEqual(['workloads']);
-    expect((await site.get('Service')).spec.ports).toContainEqual(
-      expect.objectContaining({ port: 9696 }),
-    );
+    expect((await site.get('Service')).spec.selector).toEqual(selector);
 
     await stopAtRest(site);
     await site.patch('Service', site.name, { metadata: { annotations: { note: 'noise' } } });
