@@ -25,7 +25,7 @@ export async function observeVpas(
   workloads: Scalable[],
 ): Promise<VpaFacts> {
   const { value: listed, failure } = await reader.unlessRefused(
-    reader.listMetadata('VerticalPodAutoscaler', appLabels(app)),
+    reader.list('VerticalPodAutoscaler', appLabels(app)),
   );
   if (failure) {
     return { names: [], failure: failure.message };

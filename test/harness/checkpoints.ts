@@ -21,30 +21,25 @@ export class MemoryStore implements CheckpointStore {
   }
 }
 
-const CHANGING: KindName[] = [
-  'Neutron',
-  'Pod',
-  'Job',
-  'Deployment',
-  'Secret',
-  'ConfigMap',
-  'DaemonSet',
-];
+const CHANGING: KindName[] = ['Pod', 'Job', 'Deployment', 'Secret', 'ConfigMap', 'DaemonSet'];
 
-async function versionsAt(sites: Site[]): Promise<string[]> {
-  const lists = await Promise.all(sites.flatMap((site) => CHANGING.map((kind) => site.list(kind))));
+async function versionsAt(site: Site, home: Site): Promise<string[]> {
+  const lists = await Promise.all([
+    site.list('Neutron'),
+    ...CHANGING.map((kind) => home.list(kind)),
+  ]);
   return lists.flat().map(({ metadata }) => metadata.resourceVersion);
 }
 
 /**
  * Stops a site's bridge at rest: after a round of calls for everything, during which nothing has
- * changed there or at the `others`.
+ * changed. `home` is where the children are.
  */
-export async function stopAtRest(site: Site, ...others: Site[]): Promise<void> {
+export async function stopAtRest(site: Site, home = site): Promise<void> {
   await waitFor('nothing to change any more', async () => {
-    const before = await versionsAt([site, ...others]);
+    const before = await versionsAt(site, home);
     expect(await site.operator.resync()).toEqual([]);
-    expect(await versionsAt([site, ...others])).toEqual(before);
+    expect(await versionsAt(site, home)).toEqual(before);
     return true;
   });
   await site.operator.stopBridge();

@@ -150,6 +150,17 @@ export class DeclarationCheck {
     }
   }
 
+  /** Otherwise the read's fingerprint differs from the bridge's, and each restart wakes it. */
+  #checkMetadataSuffices(name: string, handler: DefinedHandler, kind: unknown): void {
+    const watched = Object.entries(handler.declared.watches ?? {});
+    const aspects = watched.find(([each]) => each === kind)?.[1] ?? [];
+    if (aspects.flatMap(({ paths }) => paths).some((path) => !path.startsWith('metadata'))) {
+      this.breaches.add(
+        `${name}/${handler.name} reads only the metadata of a ${String(kind)}, but watches more`,
+      );
+    }
+  }
+
   #checked(name: string, handler: DefinedHandler): DefinedHandler {
     const resources = new WeakMap<object, object>();
     return {
@@ -178,6 +189,9 @@ export class DeclarationCheck {
       return (...args: unknown[]): unknown => {
         if (readingMethods.has(key)) {
           this.#checkKind(name, handler, args[0]);
+        }
+        if (key === 'listMetadata' || (key === 'readAhead' && args[2] === true)) {
+          this.#checkMetadataSuffices(name, handler, args[0]);
         }
         return Reflect.apply(member, reader, args);
       };
