@@ -1,9 +1,11 @@
+import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { acceptMetadata, type Kube, type Selection } from './client.ts';
 import { ApiError, hasCode } from './errors.ts';
 import { pathOf } from './kinds.ts';
 import { type KubeObject, kubeObject } from './object.ts';
+import { type Ending, StreamLength } from './stream-length.ts';
 
 export type ChangeType = 'ADDED' | 'MODIFIED' | 'DELETED';
 
@@ -25,14 +27,15 @@ export interface WatchListener {
 export interface WatchOptions {
   signal: AbortSignal;
   /**
-   * The server is asked to end each stream after about this long; one that stays silent well past
-   * it is cut.
+   * A stream that stays silent well past this is cut. So the server is asked to end each stream
+   * after about this long, unless it keeps sending bookmarks.
    */
   streamSeconds?: number;
 }
 
 /** All watches list at once, and a process keeps the memory that their pages took together. */
 const PAGE_SIZE = 50;
+const METADATA_PAGE_SIZE = 250;
 
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 5000;
@@ -45,6 +48,8 @@ const line = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('ERROR'), object: z.looseObject({ code: z.number() }) }),
 ]);
+
+type WatchEvent = Exclude<z.output<typeof line>, { type: 'ERROR' }>;
 
 /**
  * Lists, then watches, until the signal fires. It survives an expired resourceVersion, an API
@@ -60,10 +65,11 @@ export async function watch(
   const client = kube.until(signal);
   let version: string | undefined;
   let failures = 0;
+  const length = new StreamLength(streamSeconds);
   while (!signal.aborted) {
     try {
       version ??= await list(client, selection, listener);
-      for await (const reached of follow(client, selection, listener, { version, streamSeconds })) {
+      for await (const reached of follow(client, selection, listener, { version, length })) {
         version = reached;
         failures = 0;
       }
@@ -94,10 +100,9 @@ async function backOff(error: unknown, failures: number, signal: AbortSignal): P
 async function list(kube: Kube, selection: Selection, listener: WatchListener): Promise<string> {
   listener.listing?.();
   let version = '';
-  for await (const { items, resourceVersion } of kube.pages(
-    selection,
-    listener.page ? PAGE_SIZE : 1,
-  )) {
+  const pageSize = selection.metadataOnly ? METADATA_PAGE_SIZE : PAGE_SIZE;
+  const pages = kube.pages(selection, listener.page ? pageSize : 1);
+  for await (const { items, resourceVersion } of pages) {
     version = resourceVersion;
     if (!listener.page) {
       break;
@@ -111,51 +116,78 @@ async function list(kube: Kube, selection: Selection, listener: WatchListener): 
 /** Follows one stream, and yields each resourceVersion that it reaches. */
 async function* follow(
   kube: Kube,
-  { kind, namespace, labelSelector, fieldSelector, metadataOnly }: Selection,
+  selection: Selection,
   listener: WatchListener,
-  { version, streamSeconds }: { version: string; streamSeconds: number },
+  { version, length }: { version: string; length: StreamLength },
 ): AsyncGenerator<string> {
   const silence = new AbortController();
-  const patienceMs = (streamSeconds * 1.25 + 1) * 1000;
-  const timer = setTimeout(() => silence.abort(), patienceMs);
-  const opened = Date.now();
+  let timer = setTimeout(() => silence.abort(), length.patienceToOpenMs);
+  let mayGoQuiet = false;
+  let ending: Ending = 'otherwise';
   try {
-    // Streams that were opened together should not all end together.
-    const timeoutSeconds = String(Math.ceil(streamSeconds * (0.75 + Math.random() / 4)));
-    const resume = {
-      watch: 'true',
-      allowWatchBookmarks: 'true',
-      resourceVersion: version,
-      timeoutSeconds,
-    };
-    const response = await kube.stream({
-      method: 'GET',
-      path: pathOf({ kind, namespace }),
-      query: { ...resume, labelSelector, fieldSelector },
-      headers: metadataOnly ? acceptMetadata('PartialObjectMetadata') : undefined,
+    const response = await open(kube, selection, {
+      version,
+      seconds: length.nextSeconds(),
       signal: silence.signal,
     });
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(), length.patienceMs);
+    mayGoQuiet = length.isLong;
     listener.alive?.();
-    let heard = false;
-    for await (const text of lines(response.setEncoding('utf8'))) {
+    let hadBookmark = false;
+    for await (const event of eventsOf(response)) {
       timer.refresh();
-      const event = line.parse(JSON.parse(text));
-      if (event.type === 'ERROR') {
-        throw new ApiError(event.object.code, JSON.stringify(event.object));
-      }
-      heard = true;
       listener.alive?.();
-      if (event.type !== 'BOOKMARK') {
+      if (event.type === 'BOOKMARK') {
+        hadBookmark = true;
+      } else {
         listener.changed(event.type, event.object);
       }
       yield event.object.metadata.resourceVersion;
     }
-    // Reopening at once would spin against a server that is shutting down.
-    if (!heard && Date.now() - opened < 500) {
-      throw new Error('the watch ended as soon as it began');
+    ending = hadBookmark ? 'with a bookmark' : 'otherwise';
+  } catch (error) {
+    // Perhaps only the bookmarks have stopped. The next stream will tell.
+    if (!(mayGoQuiet && silence.signal.aborted)) {
+      throw error;
     }
+    ending = 'in silence';
   } finally {
     clearTimeout(timer);
+    length.ended(ending);
+  }
+}
+
+function open(
+  kube: Kube,
+  { kind, namespace, labelSelector, fieldSelector, metadataOnly }: Selection,
+  { version, seconds, signal }: { version: string; seconds: number; signal: AbortSignal },
+): Promise<IncomingMessage> {
+  const resume = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion: version };
+  return kube.stream({
+    method: 'GET',
+    path: pathOf({ kind, namespace }),
+    query: { ...resume, timeoutSeconds: String(seconds), labelSelector, fieldSelector },
+    headers: metadataOnly ? acceptMetadata('PartialObjectMetadata') : undefined,
+    signal,
+  });
+}
+
+/** The changes and bookmarks of a stream. An error in it is thrown. */
+async function* eventsOf(response: IncomingMessage): AsyncGenerator<WatchEvent> {
+  const opened = Date.now();
+  let heard = false;
+  for await (const text of lines(response.setEncoding('utf8'))) {
+    const event = line.parse(JSON.parse(text));
+    if (event.type === 'ERROR') {
+      throw new ApiError(event.object.code, JSON.stringify(event.object));
+    }
+    heard = true;
+    yield event;
+  }
+  // Reopening at once would spin against a server that is shutting down.
+  if (!heard && Date.now() - opened < 500) {
+    throw new Error('the watch ended as soon as it began');
   }
 }
 
