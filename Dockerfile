@@ -1,8 +1,10 @@
-# The image of what `make build` has put into dist/. Any base with Node 24 will do. Nothing runs
-# during the build, so it needs no shell, and no emulator for another architecture.
+# The image of what `make build` has put into dist/. Any base with Node 24 will do.
 #
 # By default it holds every bundle, and the container's first argument names the one to start.
 # With BUNDLE=bridge or BUNDLE=functions/NAME it holds that component alone.
+#
+# One step runs the base's Node, to make the snapshot that functions start from. For another
+# architecture, that takes an emulator. `--target=plain` leaves the step and the snapshot out.
 ARG BASE_IMAGE=node:24-slim
 ARG BUNDLE=""
 
@@ -17,10 +19,21 @@ LABEL org.opencontainers.image.licenses=Apache-2.0
 ENV NODE_ENV=production PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
 USER 65532:65532
 EXPOSE 8080
-ENTRYPOINT ["node", "/app/main.cjs"]
 
 FROM image-of-one AS image
 COPY dist/bridge.cjs dist/kubectl-neutron.cjs /app/
 COPY dist/functions/ /app/functions/
 
-FROM image${BUNDLE:+-of-one}
+FROM image${BUNDLE:+-of-one} AS plain
+ENTRYPOINT ["node", "/app/main.cjs"]
+
+FROM plain AS prepared
+ARG BUNDLE
+COPY dist/prepare-image.cjs dist/snapshot-builder.cjs dist/all-functions.cjs /build/
+USER 0
+RUN ["node", "/build/prepare-image.cjs", "/app"]
+
+FROM plain
+# That is the entry point and, if there is one, the snapshot.
+COPY --from=prepared /app/start* /app/
+ENTRYPOINT ["/app/start"]

@@ -54,7 +54,8 @@ jobs:
         run: make package
 
       - uses: sigstore/cosign-installer@v3
-      # Nothing runs during the image's build, so arm64 needs no emulator.
+      # The Node of each architecture makes that image's snapshot.
+      - uses: docker/setup-qemu-action@v3
       - uses: docker/setup-buildx-action@v3
       # Helm and cosign use this login too.
       - uses: docker/login-action@v3

@@ -4,7 +4,8 @@ import { build, type BuildOptions } from 'esbuild';
 import { functionNames } from '../../functions/index.ts';
 import { checkedOutCommit } from './commit.ts';
 import { inlineManifests } from './inline.ts';
-import { apiClasses, deferring, stubbing, workstationSupport } from './stubs.ts';
+import { standingIn } from './stand-ins.ts';
+import { apiClasses, stubbing, workstationSupport } from './stubs.ts';
 
 const root = join(import.meta.dirname, '../..');
 
@@ -15,7 +16,7 @@ interface Bundle {
   options: BuildOptions;
 }
 
-const inPod = [stubbing([...apiClasses, ...workstationSupport]), deferring];
+const inPod = [stubbing([...apiClasses, ...workstationSupport]), standingIn];
 
 /**
  * Started with `node` or by the launcher, a function's bundle serves itself. Loaded by
@@ -24,7 +25,7 @@ const inPod = [stubbing([...apiClasses, ...workstationSupport]), deferring];
  */
 function functionBundle(name: string): Bundle {
   const contents = `
-    import './scripts/build/prelude.ts';
+    import { keepHeapSmall } from './scripts/build/prelude.ts';
     import { getFunction } from '@google-cloud/functions-framework/testing';
     import fn from './functions/${name}/index.ts';
     import { requireOwnName } from './scripts/build/own-name.ts';
@@ -33,7 +34,10 @@ function functionBundle(name: string): Bundle {
     const target = getFunction('${name}');
     export { target as '${name}' };
 
-    export const start = () => main(fn);
+    export function start() {
+      keepHeapSmall();
+      main(fn);
+    }
 
     if (require.main === module) {
       requireOwnName('${name}');
@@ -78,7 +82,40 @@ const launcher: Bundle = {
   },
 };
 
-const bundles = [...programs, launcher];
+/** One snapshot serves all functions, which share most of their code. */
+const allFunctionsEntry = `
+  import { keepHeapSmall } from './scripts/build/prelude.ts';
+  ${functionNames.map((name, index) => `import fn${index} from './functions/${name}/index.ts';`).join('\n')}
+  import { main } from './shared/runtime/serve/server.ts';
+
+  export function start(name) {
+    keepHeapSmall();
+    main([${functionNames.map((_, index) => `fn${index}`).join()}].find((fn) => fn.name === name));
+  }`;
+
+/** What the Dockerfile needs to make the snapshot. */
+const snapshotParts: Bundle[] = [
+  {
+    name: 'all-functions',
+    file: 'all-functions.cjs',
+    options: { stdin: { contents: allFunctionsEntry, resolveDir: root }, plugins: inPod },
+  },
+  {
+    name: 'snapshot-builder',
+    file: 'snapshot-builder.cjs',
+    options: { entryPoints: ['scripts/build/snapshot/builder.ts'] },
+  },
+  {
+    name: 'prepare-image',
+    file: 'prepare-image.cjs',
+    options: {
+      entryPoints: ['scripts/build/snapshot/prepare-image.ts'],
+      define: { FUNCTION_NAMES: JSON.stringify(functionNames) },
+    },
+  },
+];
+
+const bundles = [...programs, launcher, ...snapshotParts];
 
 /** Builds the bundles of these names, or all. Each is one file that needs nothing but Node. */
 export async function buildBundles(names: string[], folder = join(root, 'dist')): Promise<void> {

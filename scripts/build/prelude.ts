@@ -5,9 +5,13 @@ import * as z from 'zod';
 // earns back.
 z.config({ jitless: true });
 
-// V8 would let the young generation of a busy function grow by some 30 MB. Loading `v8` can wait
-// for the first event.
-setTimeout(
-  () => process.getBuiltinModule('v8').setFlagsFromString('--semi-space-growth-factor=1'),
-  1000,
-).unref();
+/**
+ * V8 would let the young generation of a busy function grow by some 30 MB. This waits for the first
+ * event, because after a change of flags Node has to compile each of its own modules that it loads.
+ */
+export function keepHeapSmall(): void {
+  setTimeout(
+    () => process.getBuiltinModule('v8').setFlagsFromString('--semi-space-growth-factor=1'),
+    1000,
+  ).unref();
+}

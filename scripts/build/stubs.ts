@@ -37,38 +37,6 @@ export const workstationSupport: Stub[] = [
   },
 ];
 
-/**
- * Stand-ins for modules that libraries import at every start, although a pod has no use for them.
- */
-const deferred: Record<string, string> = {
-  // pino's transports, which run in a worker thread. We log to standard output.
-  'thread-stream': `module.exports = function () { throw new Error('this program is built without pino transports'); };`,
-  // All that pino asks of these two.
-  worker_threads: 'exports.isMainThread = true;',
-  assert: 'module.exports = (holds, message) => { if (!holds) throw new Error(message); };',
-  // Only a kubeconfig's exec plugin needs it, so it is loaded by the first call.
-  'node:child_process': ['spawn', 'spawnSync', 'execSync']
-    .map(
-      (name) =>
-        `exports.${name} = (...args) => process.getBuiltinModule('child_process').${name}(...args);`,
-    )
-    .join('\n'),
-};
-
-/** Keeps those modules out of a cold start. */
-export const deferring: Plugin = {
-  name: 'deferring',
-  setup(build) {
-    const filter = new RegExp(`^(${Object.keys(deferred).join('|')})$`);
-    build.onResolve({ filter }, ({ path, importer }) =>
-      /node_modules.(pino|sonic-boom|@kubernetes)/.test(importer)
-        ? { path, namespace: 'deferred' }
-        : undefined,
-    );
-    build.onLoad({ filter, namespace: 'deferred' }, ({ path }) => ({ contents: deferred[path] }));
-  },
-};
-
 function source({ exports, feature }: Stub): string {
   const message = JSON.stringify(
     `the kubeconfig needs ${feature}, which this program is built without`,

@@ -23,7 +23,8 @@ import { type Connections, Session } from './read/session.ts';
 import type { Settings } from './settings.ts';
 
 /** Knative names each revision, also one that differs only in its settings. */
-const REVISION = [VERSION, COMMIT, process.env.K_REVISION].filter(Boolean).join(' ');
+const ownRevision = (): string =>
+  [VERSION, COMMIT, process.env.K_REVISION].filter(Boolean).join(' ');
 
 /** What a call runs on. */
 export interface Runtime extends Connections {
@@ -100,7 +101,7 @@ function replyOf(resource: Resource, rounds: Rounds | undefined, thrown: string[
   const { kind, namespace, name } = resource.about;
   const resourceVersion = resource.object?.metadata.resourceVersion;
   const own: Read = { kind, namespace, name, resourceVersion, settled: true };
-  const common = { revision: REVISION, aborted: thrown.length > 0 || undefined };
+  const common = { revision: ownRevision(), aborted: thrown.length > 0 || undefined };
   if (!rounds) {
     return { ...common, reads: [own], steps: [], error: thrown[0] };
   }

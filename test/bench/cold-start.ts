@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { HTTP } from 'cloudevents';
 import { buildSync } from 'esbuild';
@@ -5,10 +6,11 @@ import { loadKubeConfig } from '#shared/kube/connection.ts';
 import { pathOf } from '#shared/kube/kinds.ts';
 import { isReady } from '#shared/kube/object.ts';
 import type { Hint } from '#shared/protocol/hint.ts';
-import { functionNames } from '../../functions/index.ts';
+import { type FunctionName, functionNames } from '../../functions/index.ts';
 import { hintEvent } from '../../triggers/delivery/deliver.ts';
 import { type Cluster, freePort, waitFor } from '../cluster/index.ts';
 import { kubeconfigOf } from '../harness/accounts.ts';
+import { assembleImage } from '../harness/image.ts';
 import { release, REPOSITORY } from '../harness/manifest.ts';
 import { Site } from '../harness/site.ts';
 import { compared, median, type Report } from './figures.ts';
@@ -27,13 +29,15 @@ const WARM_RUNS = 3;
 /** A server to start, the resource to call it about, and what its starts have cost. */
 interface Contender {
   name: string;
-  program: string;
+  command: string[];
   env: NodeJS.ProcessEnv;
   resource: Hint['resource'];
   cpu: number[];
   wall: number[];
   memory: number[];
 }
+
+type Starter = Pick<Contender, 'command' | 'env'>;
 
 /**
  * Starts each function and the bare server in turn, and calls them about a resource that is Ready.
@@ -58,11 +62,11 @@ export async function coldStart(
     ...(await bareServer(cluster, neutron)),
     ...unmeasured(),
   };
+  const starterOf = await imageOf(dist, join(cluster.handle.folder, 'app'));
   const functions = await Promise.all(
     functionNames.map(async (name) => ({
       name,
-      program: programOf(dist, name),
-      env: await functionEnvironment(cluster, name),
+      ...starterOf(name, await functionEnvironment(cluster, name)),
       resource: name === 'metadata-agent' ? agent : neutron,
       ...unmeasured(),
     })),
@@ -90,6 +94,19 @@ export async function coldStart(
   }
 }
 
+/** Assembles the image in `app`, and returns how a container of it starts a function. */
+async function imageOf(
+  dist: string,
+  app: string,
+): Promise<(name: FunctionName, env: NodeJS.ProcessEnv) => Starter> {
+  // `--dist` may name the bundles of an earlier release, whose images had no snapshot.
+  if (!existsSync(join(dist, 'prepare-image.cjs'))) {
+    return (name, env) => ({ command: [process.execPath, programOf(dist, name)], env });
+  }
+  const image = await assembleImage(dist, app);
+  return (name, env) => ({ command: [image.entryPoint, name], env: { ...image.env, ...env } });
+}
+
 async function start(contender: Contender, warm: boolean): Promise<void> {
   const port = await freePort();
   const { headers, body } = HTTP.binary(hintEvent({ resource: contender.resource }));
@@ -108,7 +125,7 @@ async function start(contender: Contender, warm: boolean): Promise<void> {
     }
   };
   const began = performance.now();
-  await using server = await NodeProcess.start([contender.program], {
+  await using server = await NodeProcess.exec(contender.command, {
     ...contender.env,
     HOST: '127.0.0.1',
     PORT: String(port),
@@ -160,10 +177,7 @@ async function settle(site: Site): Promise<Record<'neutron' | 'agent', Hint['res
  * Compiled to CommonJS like the functions, because stripping types at each start would flatter
  * them.
  */
-async function bareServer(
-  cluster: Cluster,
-  resource: Hint['resource'],
-): Promise<Pick<Contender, 'program' | 'env'>> {
+async function bareServer(cluster: Cluster, resource: Hint['resource']): Promise<Starter> {
   const { folder, server, tls } = cluster.handle;
   const program = join(folder, 'bare-server.cjs');
   buildSync({
@@ -172,5 +186,6 @@ async function bareServer(
     outfile: program,
   });
   const token = loadKubeConfig(await kubeconfigOf(cluster, 'gate')).getCurrentUser()?.token;
-  return { program, env: { OBJECT_URL: server + pathOf(resource), TOKEN: token, CA: tls.cert } };
+  const env = { OBJECT_URL: server + pathOf(resource), TOKEN: token, CA: tls.cert };
+  return { command: [process.execPath, program], env };
 }

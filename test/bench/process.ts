@@ -25,10 +25,10 @@ export class NodeProcess implements AsyncDisposable {
   readonly #ended: Promise<unknown>;
   readonly #printed: Promise<unknown>;
 
-  private constructor(args: string[], env: NodeJS.ProcessEnv) {
+  private constructor(command: string[], env: NodeJS.ProcessEnv) {
     // In a session of its own, like the control plane's programs, so that Linux shares the CPU out
     // as among pods.
-    const child = spawn('/bin/sh', ['-c', DIE_WITH_PARENT, 'sh', process.execPath, ...args], {
+    const child = spawn('/bin/sh', ['-c', DIE_WITH_PARENT, 'sh', ...command], {
       env,
       detached: true,
       stdio: ['pipe', 'pipe', 'inherit'],
@@ -42,11 +42,16 @@ export class NodeProcess implements AsyncDisposable {
   }
 
   /** `env` is its whole environment, but for what the Dockerfile sets. */
-  static async start(args: string[], env: NodeJS.ProcessEnv): Promise<NodeProcess> {
-    const started = new NodeProcess(args, { NODE_ENV: 'production', ...env });
+  static start(args: string[], env: NodeJS.ProcessEnv): Promise<NodeProcess> {
+    return NodeProcess.exec([process.execPath, ...args], env);
+  }
+
+  /** The same for a command that turns into Node, such as an image's entry point. */
+  static async exec(command: string[], env: NodeJS.ProcessEnv): Promise<NodeProcess> {
+    const started = new NodeProcess(command, { NODE_ENV: 'production', ...env });
     await Promise.race([started.#printed, started.#ended]);
     if (started.lines.length === 0) {
-      throw new Error(`${args.at(-1)} ended as it started`);
+      throw new Error(`${command.at(-1)} ended as it started`);
     }
     return started;
   }
@@ -56,12 +61,12 @@ export class NodeProcess implements AsyncDisposable {
     return cpuOf(this.#child.pid);
   }
 
-  /** Resident memory in MB of a million bytes, now and at its highest. */
-  get memory(): { now: number; peak: number } {
+  /** Resident memory in MB of a million bytes: now, at its highest, and what no file backs now. */
+  get memory(): { now: number; peak: number; anonymous: number } {
     const status = readFileSync(`/proc/${this.#child.pid}/status`, 'utf8');
     const field = (name: string): number =>
       (Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
-    return { now: field('VmRSS'), peak: field('VmHWM') };
+    return { now: field('VmRSS'), peak: field('VmHWM'), anonymous: field('RssAnon') };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -14,6 +14,7 @@ import { freePort, waitFor } from '../cluster/index.ts';
 import { scratchFolder } from '../cluster/programs.ts';
 import { allowRegistrationsIn, kubeconfigOf } from '../harness/accounts.ts';
 import { neutronManifest, secretManifest, sharedCluster, startSite } from '../harness/index.ts';
+import { assembleImage } from '../harness/image.ts';
 import { eventAbout, outlivesRudeClients } from '../harness/rude-clients.ts';
 
 const root = join(import.meta.dirname, '../..');
@@ -21,17 +22,23 @@ const cluster = sharedCluster();
 const namespace = `bundles-${crypto.randomUUID().slice(0, 8)}`;
 // Far from any node_modules, so that a bundle which is not self-contained fails.
 const dist = scratchFolder();
+const IMAGE_PARTS = ['launcher', 'all-functions', 'snapshot-builder', 'prepare-image'];
+let image;
 
 beforeAll(async () => {
   await Promise.all([
-    buildBundles([...functionNames, 'bridge'], dist.path),
+    buildBundles([...functionNames, 'bridge', ...IMAGE_PARTS], dist.path),
     cluster.createNamespace(namespace),
   ]);
   await allowRegistrationsIn(cluster, namespace);
+  image = await assembleImage(dist.path, join(dist.path, 'app'));
 });
 afterAll(() => dist.remove());
 
-/** Starts Node under a component's account, and waits until its port is open. */
+/**
+ * Starts Node, or an image's entry point, under a component's account, and waits until its port is
+ * open.
+ */
 async function start(component, argsFor, more = {}) {
   const port = await freePort();
   const env = {
@@ -43,8 +50,11 @@ async function start(component, argsFor, more = {}) {
     METRICS_PORT: String(port),
     ...more,
   };
-  const child = spawn(process.execPath, argsFor, {
-    env,
+  const [program, ...args] = argsFor[0].endsWith('/start')
+    ? argsFor
+    : [process.execPath, ...argsFor];
+  const child = spawn(program, args, {
+    env: { PATH: image.env.PATH, ...env },
     cwd: dist.path,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -59,10 +69,19 @@ async function start(component, argsFor, more = {}) {
   onTestFinished(() => void child.kill('SIGKILL'));
   const url = `http://127.0.0.1:${port}`;
   await waitFor(`${component} to listen`, () => fetch(url), { signal: ended.signal });
-  return { url, output: () => output, stop: async () => (child.kill('SIGTERM'), (await exit)[0]) };
+  const command = () =>
+    execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(child.pid)]).toString();
+  return {
+    url,
+    command,
+    output: () => output,
+    stop: async () => (child.kill('SIGTERM'), (await exit)[0]),
+  };
 }
 
 const bundle = (name) => [join(dist.path, 'functions', `${name}.cjs`)];
+
+const inImage = (name) => [image.entryPoint, name];
 
 /** The framework's CLI has no flag for the address, and would listen on all. */
 const onLoopback = `data:text/javascript,import { Server } from 'node:net';
@@ -101,6 +120,7 @@ async function send(url, resource, mode = 'binary', event = { type: HINT_TYPE, s
 
 describe.for([
   ['its bundle', bundle],
+  ['the image', inImage],
   ["the Functions Framework's CLI, from source", underFramework],
 ])('under %s', ([, argsOf]) => {
   test.for(functionNames)(
@@ -121,7 +141,7 @@ describe.for([
           settled: true,
         });
       }
-      if (argsOf === bundle) {
+      if (argsOf !== underFramework) {
         expect(await running.stop()).toBe(0);
       }
     },
@@ -171,12 +191,15 @@ async function createResources(site) {
   return created.map(({ kind, metadata: { uid } }) => ({ kind, namespace, name, uid }));
 }
 
-test("under the Functions Framework's CLI, the bundles bring resources to Ready on recorded events", async () => {
+test.for([
+  ["under the Functions Framework's CLI", (name) => underFramework(name, ...bundle(name))],
+  ['in the image', inImage],
+])('%s, the bundles bring resources to Ready on recorded events', async ([, argsOf]) => {
   const site = await startSite({ stopped: true });
   const resources = await createResources(site);
   const urls = new Map();
   for (const name of functionNames) {
-    urls.set(name, (await start(name, underFramework(name, ...bundle(name)))).url);
+    urls.set(name, (await start(name, argsOf(name))).url);
   }
 
   // Nothing else writes to these resources, so a new version is the work of the function that was
@@ -219,7 +242,7 @@ test("under the Functions Framework's CLI, the bundles bring resources to Ready 
 test("the bridge's bundle wakes a function's bundle, and both log JSON", async () => {
   const fn = await start('finalizer', bundle('finalizer'));
   const env = { FUNCTION_URL: `${fn.url}/{function}`, WATCH_NAMESPACES: namespace };
-  const bridge = await start('bridge', [join(dist.path, 'bridge.cjs')], env);
+  const bridge = await start('bridge', inImage('bridge'), env);
   const resource = await resourceFor('finalizer');
   await waitFor(
     'the finalizer',
@@ -230,6 +253,31 @@ test("the bridge's bundle wakes a function's bundle, and both log JSON", async (
   expect(new Set(lines.map((line) => JSON.parse(line).component))).toEqual(
     new Set(['bridge', 'finalizer']),
   );
+});
+
+describe('a function that starts from the snapshot', () => {
+  test.for(['', 'functions/gate'])(
+    'has the settings and the time of its start (BUNDLE=%s)',
+    async (only) => {
+      const { entryPoint } = only
+        ? await assembleImage(dist.path, join(dist.path, 'one'), only)
+        : image;
+      const began = Date.now();
+      const running = await start('gate', [entryPoint, 'gate'], { K_REVISION: 'gate-00007' });
+      expect(running.command()).toContain('--snapshot-blob');
+      const reply = await send(running.url, await resourceFor('gate'));
+      expect(reply).toMatchObject({ status: 200, revision: expect.stringMatching(/ gate-00007$/) });
+      const listening = JSON.parse(running.output().split('\n')[0]);
+      expect(listening).toMatchObject({ level: 'info', component: 'gate', msg: 'listening' });
+      expect(Date.parse(listening.time)).toBeGreaterThanOrEqual(began);
+    },
+  );
+
+  test('outlives rude clients', async () => {
+    const running = await start('gate', inImage('gate'));
+    await outlivesRudeClients(running.url, eventAbout(await resourceFor('gate')));
+    expect(await running.stop()).toBe(0);
+  });
 });
 
 describe('no client ends', () => {
@@ -263,7 +311,7 @@ describe("a target cluster's proxy-url", () => {
     await cluster.apply(secret);
     const resource = await resourceFor('config', { targetClusterRef: { name: 'edge' } });
     await send((await start('finalizer', bundle('finalizer'))).url, resource);
-    return send((await start('config', bundle('config'))).url, resource);
+    return send((await start('config', inImage('config'))).url, resource);
   }
 
   test('is used if it is HTTP', async () => {

@@ -9,6 +9,7 @@ import { freePort, waitFor } from '../cluster/index.ts';
 import { scratchFolder, startProgram } from '../cluster/programs.ts';
 import { kubeconfigOf } from '../harness/accounts.ts';
 import { CliProcess } from '../harness/cli-process.ts';
+import { assembleImage } from '../harness/image.ts';
 import { sharedCluster, startSite } from '../harness/index.ts';
 import { eventAbout } from '../harness/rude-clients.ts';
 
@@ -17,7 +18,10 @@ const cluster = sharedCluster();
 const scratch = scratchFolder();
 const BRIDGE = 'system:serviceaccount:neutron-system:neutron-bridge';
 
-beforeAll(() => buildBundles(['gate'], scratch.path));
+beforeAll(async () => {
+  await buildBundles(['gate', 'snapshot-builder', 'prepare-image'], scratch.path);
+  await assembleImage(scratch.path, join(scratch.path, 'app'), 'functions/gate');
+});
 afterAll(() => scratch.remove());
 
 /** What the kubelet asks for when it fills a projected volume. */
@@ -44,17 +48,18 @@ const framework = join(root, 'node_modules/.bin/functions-framework');
 
 describe.for([
   ['its bundle', [bundle]],
+  ['its image', ['gate'], join(scratch.path, 'app/start')],
   [
     'functions-framework',
     [`--import=${onLoopback}`, framework, `--source=${bundle}`, '--target=gate'],
   ],
-])('a function under %s', ([, args]) => {
+])('a function under %s', ([, args, path = process.execPath]) => {
   let url, program;
   beforeAll(async () => {
     const PORT = String(await freePort());
     const KUBECONFIG = await kubeconfigOf(cluster, 'gate');
     const env = { KUBECONFIG, PORT, HOST: '127.0.0.1', ALLOWED_CALLERS: BRIDGE };
-    program = startProgram(`gate-${PORT}`, args, scratch.path, { path: process.execPath, env });
+    program = startProgram(`gate-${PORT}`, args, scratch.path, { path, env });
     url = `http://127.0.0.1:${PORT}`;
     await waitFor('gate to listen', () => fetch(url));
   });
