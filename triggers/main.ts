@@ -8,9 +8,10 @@ import { startBridge } from './bridge.ts';
 import { bridgeSettings } from './settings.ts';
 
 // V8 sizes its heap for speed, and after a list of 1,000 resources would hold on to more garbage
-// than data.
+// than data. These flags only make it collect sooner. None of them limits the heap.
 setFlagsFromString('--semi-space-growth-factor=1');
 setFlagsFromString('--heap-growing-percent=30');
+setFlagsFromString('--optimize-for-size');
 
 async function main(): Promise<void> {
   const log = createLogger('bridge');

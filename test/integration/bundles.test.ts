@@ -255,6 +255,22 @@ test("the bridge's bundle wakes a function's bundle, and both log JSON", async (
   );
 });
 
+test("the bridge's flags leave it the heap that Node allows", async () => {
+  const tellLimits = `data:text/javascript,import { getHeapStatistics } from 'node:v8';
+    const tell = () => console.log('limit', getHeapStatistics().heap_size_limit);
+    tell();
+    process.on('exit', tell);`;
+  const env = {
+    FUNCTION_URL: `http://127.0.0.1:${await freePort()}/{function}`,
+    WATCH_NAMESPACES: namespace,
+  };
+  const args = [`--import=${tellLimits}`, join(dist.path, 'bridge.cjs')];
+  const bridge = await start('bridge', args, env);
+  expect(await bridge.stop()).toBe(0);
+  const [before, after] = bridge.output().match(/^limit \d+$/gm);
+  expect(after).toBe(before);
+});
+
 describe('a function that starts from the snapshot', () => {
   test.for(['', 'functions/gate'])(
     'has the settings and the time of its start (BUNDLE=%s)',
