@@ -82,7 +82,7 @@ test-knative: node_modules/.installed kubectl ## Deploy to the cluster of KUBECO
 test-e2e: build ## Run real Neutron and OVN on a real node, or only PART=packets; needs Linux and root
 	@$(BIN)/node test/e2e/main.ts $(addprefix --part=,$(PART))
 
-bench: build cluster-tools database-servers ## Measure cold start, reaction, scale and the audit, or only PART=audit
+bench: build cluster-tools database-servers ## Measure starts, reaction, restarts, CPU, scale and the audit, or only PART=audit
 	@$(BIN)/node test/bench/main.ts $(addprefix --only ,$(PART))
 
 install: kubectl ## Apply the CRDs and admission policies to the cluster of KUBECONFIG

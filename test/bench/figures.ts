@@ -12,6 +12,11 @@ export interface Figure {
 /** Takes each figure as soon as it is known. */
 export type Report = (figure: Figure) => void;
 
+/** The total of some numbers. */
+export function sum(values: Iterable<number>): number {
+  return [...values].reduce((total, value) => total + value, 0);
+}
+
 /** The smallest sample that this share of all samples does not exceed. */
 export function quantile(samples: number[], share: number): number {
   const value = samples.toSorted((a, b) => a - b)[

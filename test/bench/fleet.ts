@@ -11,6 +11,18 @@ export const PER_NAMESPACE = 10;
 /** Its Neutrons warm the operator up, and are the ones that get edited. */
 const EDITED = 'edited';
 const PATIENCE_MS_EACH = 60_000;
+const EDITS_AT_REST = 7;
+/** Longer than the 10 s after which a failed probe is repeated. */
+export const SETTLED_MS = 12_000;
+
+/** An edit of the replicas. The times are those of `performance.now()`. */
+export interface Edit {
+  /** The Neutron's `namespace/name`. */
+  resource: string;
+  sent: number;
+  /** When the Deployment had the new number. */
+  followed: Promise<number>;
+}
 
 const neutron = (namespace: string, index: number): Manifest =>
   neutronManifest(namespace, `neutron-${index}`, { database: { database: `neutron_${index}` } });
@@ -31,7 +43,15 @@ export class Fleet {
 
   /** All of it ends with the stack. */
   static async start(stack: AsyncDisposableStack, dist: string): Promise<Fleet> {
-    const cluster = await freshCluster(stack);
+    return Fleet.startOn(await freshCluster(stack), stack, dist);
+  }
+
+  /** The same on a cluster that has the CRDs, policies and accounts for these bundles. */
+  static async startOn(
+    cluster: Cluster,
+    stack: AsyncDisposableStack,
+    dist: string,
+  ): Promise<Fleet> {
     stack.use(await simulate(cluster));
     const operator = stack.use(await BundledOperator.start(cluster, dist));
     const deployments = stack.use(
@@ -75,11 +95,24 @@ export class Fleet {
     await Promise.all([forEach(manifests, (manifest) => this.cluster.apply(manifest)), ready]);
   }
 
-  /**
-   * Milliseconds from sending a new number of replicas until the Deployment has it. Four functions
-   * take part.
-   */
+  /** Milliseconds from sending a new number of replicas until the Deployment has it. */
   async edit(): Promise<number> {
+    const { sent, followed } = await this.sendEdit();
+    return (await followed) - sent;
+  }
+
+  /** The times of some edits, each made while the operator has nothing to do. */
+  async editsAtRest(): Promise<number[]> {
+    const samples: number[] = [];
+    while (samples.length < EDITS_AT_REST) {
+      await this.operator.quiet(500);
+      samples.push(await this.edit());
+    }
+    return samples;
+  }
+
+  /** Stores a new number of replicas, in a Neutron that is among the last in a list of all. */
+  async sendEdit(): Promise<Edit> {
     const turn = this.#edits++;
     const name = `neutron-${turn % PER_NAMESPACE}`;
     const replicas = 2 - (Math.floor(turn / PER_NAMESPACE) % 2);
@@ -92,7 +125,7 @@ export class Fleet {
       { kind: 'Neutron', namespace: EDITED, name },
       { spec: { deployment: { replicas } } },
     );
-    return (await scaled) - sent;
+    return { resource: `${EDITED}/${name}`, sent, followed: scaled };
   }
 
   /**

@@ -6,15 +6,37 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { scratchFolder } from '../cluster/programs.ts';
 import { audit } from './audit/index.ts';
 import { coldStart } from './cold-start.ts';
+import { cpu } from './cpu.ts';
 import { type Report, TABLE_HEAD, tableRow } from './figures.ts';
+import { fromZero } from './from-zero.ts';
 import { reaction } from './reaction.ts';
 import { requests } from './requests.ts';
+import { restart } from './restart.ts';
 import { scale } from './scale.ts';
 import { freshCluster } from './stage.ts';
 
-const PARTS = ['cold-start', 'reaction', 'requests', 'scale', 'audit'] as const;
+const PARTS = [
+  'cold-start',
+  'reaction',
+  'requests',
+  'from-zero',
+  'restart',
+  'cpu',
+  'scale',
+  'audit',
+] as const;
 
-type Count = 'starts' | 'jobs' | 'scripts' | 'size' | 'unrelated' | 'restSeconds' | 'ports';
+type Count =
+  | 'starts'
+  | 'jobs'
+  | 'scripts'
+  | 'size'
+  | 'unrelated'
+  | 'restSeconds'
+  | 'ports'
+  | 'fleet'
+  | 'laps'
+  | 'podStartMs';
 type Options = Record<Count, number> & { only: (typeof PARTS)[number][]; dist: string };
 
 const multipleOf = (unit: number) => (text: string) => {
@@ -32,6 +54,9 @@ const program = new Command('node test/bench/main.ts')
   .option('--starts <count>', 'cold starts of each function', multipleOf(1), 7)
   .option('--jobs <count>', 'Jobs to end on each side, for the reaction time', multipleOf(1), 100)
   .option('--scripts <count>', 'runs of the scripted install and upgrade', multipleOf(1), 3)
+  .option('--laps <count>', 'times to make each change from zero pods', multipleOf(1), 2)
+  .option('--pod-start-ms <count>', "how long a function's pod takes to start", multipleOf(1), 2500)
+  .option('--fleet <count>', 'Neutrons for restart and cpu', multipleOf(10), 100)
   .option(
     '--size <count>',
     'Neutrons in the large fleet; the small one has a tenth',
@@ -56,7 +81,7 @@ const report: Report = (figure) => {
 
 async function oneNeutron(bundles: string): Promise<void> {
   const { only } = options;
-  if (only.every((part) => part === 'scale' || part === 'audit')) {
+  if (!only.some((part) => ['requests', 'cold-start', 'reaction'].includes(part))) {
     return;
   }
   await using stack = new AsyncDisposableStack();
@@ -83,6 +108,15 @@ try {
     await scale({ ...options, dist }, report, () => oneNeutron(dist));
   } else {
     await oneNeutron(dist);
+  }
+  if (options.only.includes('from-zero')) {
+    await fromZero({ ...options, dist }, report);
+  }
+  if (options.only.includes('restart')) {
+    await restart(dist, options.fleet, report);
+  }
+  if (options.only.includes('cpu')) {
+    await cpu(dist, options.fleet, report);
   }
   if (options.only.includes('audit')) {
     await audit(dist, options.ports, report);

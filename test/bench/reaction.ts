@@ -52,7 +52,9 @@ export async function reaction(
     await Promise.all([lap(ours, restartOurs).then(() => migrating(ours.site)), later]);
   }
   const [measured, baseline] = [ours.samples.slice(WARM_UP), theirs.samples.slice(WARM_UP)];
-  report(compared('A phase Job ends, until the next exists: median', measured, baseline, 'ms', 2));
+  report(
+    compared('A phase Job ends, until the next exists: median', measured, baseline, 'ms', 1.5),
+  );
   report(
     compared('The same: p99', [quantile(measured, 0.99)], [quantile(baseline, 0.99)], 'ms', 4),
   );

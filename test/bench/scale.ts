@@ -2,12 +2,8 @@ import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Manifest } from '../cluster/index.ts';
 import { bounded, compared, type Report, rounded, spread } from './figures.ts';
-import { Fleet } from './fleet.ts';
-import { forEach, isOurs, isWrite, progress, upTo } from './stage.ts';
-
-const EDITS_AT_REST = 7;
-/** Longer than the 10 s after which a failed probe is repeated. */
-const SETTLED_MS = 12_000;
+import { Fleet, SETTLED_MS } from './fleet.ts';
+import { forEach, isWrite, ourRequestsSince, progress, upTo } from './stage.ts';
 
 export interface ScaleOptions {
   dist: string;
@@ -62,21 +58,23 @@ export async function scale(
     await meanwhile();
   });
 
-  const atRest = await editsAtRest(fleet);
-  progress('restarting the bridge');
+  const atRest = await fleet.editsAtRest();
+  await restartAtRest(fleet, size, report);
+  progress('restarting the bridge without its checkpoint');
+  await fleet.operator.loseCheckpoint();
   await fleet.operator.restartBridge();
   const began = performance.now();
   const duringWake = await fleet.editDuring(drained(fleet), 2000);
   report({
-    name: `Start-up wake of ${size}`,
+    name: `Start-up wake of ${size}, without a checkpoint`,
     measured: spread([(performance.now() - began) / 1000], 's'),
   });
-  atRest.push(...(await editsAtRest(fleet)));
+  atRest.push(...(await fleet.editsAtRest()));
   report(compared('An edit during the burst', large.edits, atRest, 'ms', 10));
   report(compared('An edit during the start-up wake', duringWake, atRest, 'ms', 10));
   report(
     bounded(
-      `Bridge memory, highest after a start with ${size}`,
+      `Bridge memory, highest after that wake of ${size}`,
       [fleet.operator.bridge.memory.peak],
       'MB',
       150,
@@ -121,9 +119,7 @@ async function rest(
   await Promise.all([sleep(options.restSeconds * 1000), meanwhile()]);
   const [seconds, cpu] = [(Date.now() - began.getTime()) / 1000, operator.bridge.cpu - used];
   const { ended, open } = await operator.deliveries();
-  const writes = await cluster.audit(
-    (entry) => isOurs(entry) && isWrite(entry) && new Date(entry.time) >= began,
-  );
+  const writes = (await ourRequestsSince(cluster, began)).filter(isWrite);
   const others = writes.filter(({ object }) => object?.resource !== 'leases');
   const resting = `${options.size} at rest for ${Math.round(seconds)} s`;
   report(bounded(`${resting}: deliveries`, [ended + open - before.ended], '', 0));
@@ -138,13 +134,18 @@ async function rest(
   report({ name: `${resting}: the bridge's CPU`, measured: spread([cpu / seconds], 'millicores') });
 }
 
-async function editsAtRest(fleet: Fleet): Promise<number[]> {
-  const samples: number[] = [];
-  while (samples.length < EDITS_AT_REST) {
-    await fleet.operator.quiet(500);
-    samples.push(await fleet.edit());
-  }
-  return samples;
+async function restartAtRest({ operator }: Fleet, size: number, report: Report): Promise<void> {
+  progress('restarting the bridge');
+  await operator.quiet(SETTLED_MS);
+  await operator.stopBridge();
+  const began = performance.now();
+  await operator.restartBridge();
+  const seconds = (performance.now() - began) / 1000;
+  await operator.quiet(3000);
+  const restart = `Restart with ${size} at rest`;
+  report({ name: `${restart}: until the bridge delivers`, measured: spread([seconds], 's') });
+  report(bounded(`${restart}: deliveries`, [(await operator.deliveries()).ended], '', 0));
+  report(bounded(`${restart}: highest bridge memory`, [operator.bridge.memory.peak], 'MB', 150));
 }
 
 /** Resolves when little waits but what the edits cause. */

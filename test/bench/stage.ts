@@ -23,6 +23,11 @@ export function simulate({ handle }: Cluster): Promise<NodeProcess> {
 export const isOurs = ({ user }: AuditEntry): boolean =>
   user.startsWith(`system:serviceaccount:${installation.namespace}:`);
 
+/** The requests of the bridge and the functions since a moment. */
+export function ourRequestsSince(cluster: Cluster, began: Date): Promise<AuditEntry[]> {
+  return cluster.audit((entry) => isOurs(entry) && new Date(entry.time) >= began);
+}
+
 export const isWrite = ({ verb }: AuditEntry): boolean => !['get', 'list', 'watch'].includes(verb);
 
 /** Does the work for each item, some at a time. */
