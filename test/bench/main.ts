@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { scratchFolder } from '../cluster/programs.ts';
 import { audit } from './audit/index.ts';
+import { bridgeMemory } from './bridge-memory.ts';
 import { coldStart } from './cold-start.ts';
 import { cpu } from './cpu.ts';
 import { type Report, TABLE_HEAD, tableRow } from './figures.ts';
@@ -17,6 +18,7 @@ import { freshCluster } from './stage.ts';
 
 const PARTS = [
   'cold-start',
+  'bridge-memory',
   'reaction',
   'requests',
   'from-zero',
@@ -108,6 +110,9 @@ try {
     await scale({ ...options, dist }, report, () => oneNeutron(dist));
   } else {
     await oneNeutron(dist);
+  }
+  if (options.only.includes('bridge-memory')) {
+    await bridgeMemory(dist, report);
   }
   if (options.only.includes('from-zero')) {
     await fromZero({ ...options, dist }, report);
