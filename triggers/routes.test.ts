@@ -17,8 +17,8 @@ function readers(kind) {
   return reading.map(({ name }) => name).filter((name) => name !== 'finalizer');
 }
 
-/** The functions that it matters to when an object goes from one state to another. */
-function concerned(kind, before, after) {
+/** The handlers that it matters to when an object goes from one state to another. */
+function concernsOf(kind, before, after) {
   const memory = new Memory(
     { cluster: '', kind, namespace: '' },
     kind === 'Neutron' ? subjectInterests(kind) : readRoute(kind).interests,
@@ -28,7 +28,12 @@ function concerned(kind, before, after) {
     metadata: { name: 'a', uid: 'u', generation: 1, resourceVersion, ...state.metadata },
   });
   memory.note('ADDED', object(before, '1'));
-  const { concerns } = memory.note('MODIFIED', object(after, '2'));
+  return memory.note('MODIFIED', object(after, '2')).concerns;
+}
+
+/** Their functions. */
+function concerned(kind, before, after) {
+  const concerns = concernsOf(kind, before, after);
   const declaring = definitions.filter(({ name, handlers }) =>
     handlers.some(
       (handler) =>
@@ -120,6 +125,41 @@ test.each([
     { status: { config, serving: after } },
   );
   expect(woke.includes('config')).toBe(woken);
+});
+
+test.each([
+  ['no check', undefined, false],
+  ['a finished check', 'Finished', false],
+  ['a waiting check', 'Waiting', true],
+  ['a running check', 'Running', true],
+])('with %s, whether an upgrade wakes the handler of checks', (_, phase, woken) => {
+  const ovnCheck = phase && { request: '1', phase, message: '' };
+  for (const change of [{ upgradePhase: 'Expanding' }, { serving: { ...serving, image: 'j' } }]) {
+    const concerns = concernsOf('Neutron', served({ ovnCheck }), served({ ovnCheck, ...change }));
+    expect(concerns.includes('ovn-sync/Neutron/OVNDrift')).toBe(woken);
+  }
+});
+
+test.each([
+  ['after the upgrade', 'True', {}, false],
+  ['while the database is not ready', 'False', {}, true],
+  ['in mid-upgrade', 'True', { upgradePhase: 'Contracting' }, true],
+  ['with another release installed', 'True', { installedRelease: '2026.1' }, true],
+])('whether upgrade is woken when the verdict turns into sync %s', (_, status, more, woken) => {
+  const judged = { generation: 1, release: '2026.2', image: 'i', pullPolicy: 'Always' };
+  const lastTransitionTime = '2026-01-01T00:00:00Z';
+  const ready = { type: 'DatabaseReady', status, reason: 'R', message: '', lastTransitionTime };
+  const state = (verdict) => ({
+    status: {
+      installedRelease: '2026.2',
+      conditions: [ready],
+      admission: { ...judged, ...verdict },
+      ...more,
+    },
+  });
+  const before = state({ action: 'upgrade', from: '2026.1' });
+  const woke = concerned('Neutron', before, state({ action: 'sync' }));
+  expect(woke.includes('upgrade')).toBe(woken);
 });
 
 test("every field of a Neutron's status wakes someone, apart from the runtime's own", () => {
