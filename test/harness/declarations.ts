@@ -190,7 +190,7 @@ export class DeclarationCheck {
         if (readingMethods.has(key)) {
           this.#checkKind(name, handler, args[0]);
         }
-        if (key === 'listMetadata' || (key === 'readAhead' && args[2] === true)) {
+        if (key === 'listMetadata') {
           this.#checkMetadataSuffices(name, handler, args[0]);
         }
         return Reflect.apply(member, reader, args);

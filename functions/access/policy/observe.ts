@@ -16,10 +16,10 @@ export interface Observed {
   operatorNamespace?: string;
 }
 
-/** Reads the NetworkPolicy. Of one that is to go, the metadata is enough. */
+/** Reads the NetworkPolicy, and the ports that it has to keep open. */
 export async function observePolicy(neutron: Neutron, reader: Reader): Promise<Observed> {
   const unwanted = !neutron.spec.networkPolicy;
-  await reader.readAhead('NetworkPolicy', neutron.name, unwanted);
+  await reader.readAhead('NetworkPolicy', neutron.name);
   const formerPorts = unwanted ? undefined : await observeFormerPorts(neutron, reader);
   return { neutron, formerPorts, operatorNamespace: reader.settings.operatorNamespace };
 }

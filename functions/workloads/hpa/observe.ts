@@ -5,9 +5,8 @@ export interface Observed {
   neutron: Neutron;
 }
 
-/** The spec alone decides. Of an autoscaler that is to go, the metadata is enough. */
+/** The spec alone decides. */
 export async function observeHpa(neutron: Neutron, reader: Reader): Promise<Observed> {
-  const unwanted = !neutron.spec.autoscaling;
-  await reader.readAhead('HorizontalPodAutoscaler', neutron.name, unwanted);
+  await reader.readAhead('HorizontalPodAutoscaler', neutron.name);
   return { neutron };
 }

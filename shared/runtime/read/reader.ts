@@ -79,8 +79,8 @@ export class Reader {
    * Reads a child that the plan will write, with the other reads. A refusal is left for that write
    * to meet.
    */
-  async readAhead(kind: KindName, name: string, metadataOnly = false): Promise<void> {
-    await this.#session.lookup({ ...this.home, kind, name }, metadataOnly).catch(ignoreRefusal);
+  async readAhead(kind: KindName, name: string): Promise<void> {
+    await this.#session.lookup({ ...this.home, kind, name }).catch(ignoreRefusal);
   }
 
   /** The objects with these labels, the most selective first. */
