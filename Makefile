@@ -33,6 +33,7 @@ SLOW_TESTS += check function-down
 SLOW_TESTS += borrowed-rights caller-token function-writes
 SLOW_TESTS += cli-overview ovn-audit ovn-audit-program ovn-targeted-repair
 SLOW_TESTS += chart chart-release version
+SLOW_TESTS += checkpoint
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
