@@ -19,13 +19,13 @@ LABEL org.opencontainers.image.licenses=Apache-2.0
 ENV NODE_ENV=production PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
 USER 65532:65532
 EXPOSE 8080
+ENTRYPOINT ["node", "/app/main.cjs"]
 
 FROM image-of-one AS image
 COPY dist/bridge.cjs dist/kubectl-neutron.cjs /app/
 COPY dist/functions/ /app/functions/
 
 FROM image${BUNDLE:+-of-one} AS plain
-ENTRYPOINT ["node", "/app/main.cjs"]
 
 FROM plain AS prepared
 ARG BUNDLE

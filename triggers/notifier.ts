@@ -30,7 +30,7 @@ export interface NotifierContext {
   afterSeconds: number;
   failures(): Failure[];
   exists(uid: string): boolean;
-  /** The resource, once a call of this function for it has ended and no other is under way. */
+  /** The resource, once this function has answered for it, or has turned out to have no work. */
   visited(uid: string, name: string): Identity | undefined;
 }
 

@@ -19,6 +19,8 @@ export interface BridgeOptions {
   kube: Kube;
   /** Asked for at each delivery. */
   functionUrl: (name: FunctionName) => string;
+  /** The setting that those URLs follow from. A checkpoint of another one is not used. */
+  functionsAt?: string;
   /** The functions may have no pod, so the bridge probes those that it is about to call. */
   scaleToZero?: boolean;
   /** Holds the token for the functions. The sink never gets it. */

@@ -89,6 +89,7 @@ export function bridgeSettings(env: NodeJS.ProcessEnv): Omit<BridgeOptions, 'kub
   const identity = `${hostname()}_${crypto.randomUUID()}`;
   return {
     functionUrl: (name) => given.FUNCTION_URL.replaceAll(PLACEHOLDER, name),
+    functionsAt: given.FUNCTION_URL,
     scaleToZero: true,
     tokenFile: given.TOKEN_FILE,
     namespaces: given.WATCH_NAMESPACES,

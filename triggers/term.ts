@@ -71,13 +71,13 @@ export class Term {
   }
 
   #keeperFor(options: BridgeOptions): Keeper | undefined {
-    const { kube, lease, namespaces, clustersNamespace, log } = options;
+    const { kube, lease, namespaces, clustersNamespace, functionsAt, log } = options;
     const store = options.checkpoint ?? (lease && configMapStore(kube, lease));
     const state = (): State => ({
       resyncedAt: this.#resync?.lastAt ?? 0,
       ...this.dispatcher.snapshot(),
     });
-    return store && new Keeper(store, [namespaces, clustersNamespace], state, log);
+    return store && new Keeper(store, [namespaces, clustersNamespace, functionsAt], state, log);
   }
 
   #dispatcherFor(options: BridgeOptions, record: DeliveryContext['record']): Dispatcher {
@@ -157,6 +157,7 @@ export class Term {
       return;
     }
     this.listed = true;
+    this.dispatcher.wakeReadersOutside(local.watches.map(({ plan }) => plan.scope));
     this.dispatcher.open();
     this.#resync = new Resync(resyncSeconds, () => this.dispatcher.wakeAll(), resyncedAt);
     log.info('the watches have listed; delivering');

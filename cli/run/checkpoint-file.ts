@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -15,8 +16,8 @@ export function checkpointFile(context: string, settings: Settings): CheckpointS
   const name = digestOf([context, settings.namespaces]).slice(0, 16);
   const path = join(cache, 'kubectl-neutron', `checkpoint-${name}.jsonl.gz`);
   return {
-    // The functions run in this process, so no watch shows that their settings have changed.
-    scope: settings,
+    // The functions run in this process, so no watch shows new settings or a new build of them.
+    scope: [settings, statSync(process.argv[1] ?? process.execPath).mtimeMs],
     async load() {
       try {
         return await readFile(path);

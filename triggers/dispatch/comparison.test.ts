@@ -172,6 +172,17 @@ describe('after a restart', () => {
     expect(woken()).toEqual(['all']);
   });
 
+  test.for([
+    ['ns', []],
+    ['other', ['HealthCheck']],
+  ])('with a watch of the namespace %s alone, a read in ns wakes %j', async ([namespace, all]) => {
+    await firstCall(byName(x));
+    await restart();
+    dispatcher.wakeReadersOutside([{ ...deployments, namespace }]);
+    await pass();
+    expect(woken()).toEqual(all);
+  });
+
   test('a resource that has gone is forgotten', async () => {
     await firstCall(byName(x));
     await restart({ resources: [] });

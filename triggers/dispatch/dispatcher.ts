@@ -94,6 +94,13 @@ export class Dispatcher {
     return { deployed: this.#versions.deployed, resources };
   }
 
+  /** Wakes those who have read what none of these watches lists, since no list can clear them. */
+  wakeReadersOutside(watched: Scope[]): void {
+    for (const { reader } of this.#reads.outside(watched)) {
+      this.#waker.wake(reader, 'backlog');
+    }
+  }
+
   /** Lets deliveries begin, once the watches have listed. Until then they only gather. */
   open(): void {
     for (const uid of this.#unconfirmed) {
@@ -253,11 +260,11 @@ export class Dispatcher {
     return this.#subjects.has(uid);
   }
 
-  /** The resource, once a call of this function for it has ended and no other is under way. */
+  /** The resource, once this function has answered for it, or has turned out to have no work. */
   visited(uid: string, name: string): Identity | undefined {
     const task = this.#subjects.get(uid)?.tasks.find((each) => each.name === name);
     const hasEnded = task && !task.call && (!isDue(task) || task.failures > 0);
-    return hasEnded ? task.subject.resource : undefined;
+    return hasEnded && !this.#unconfirmed.has(uid) ? task.subject.resource : undefined;
   }
 
   /** The work that fails, or waits for a function that is down, with no condition to say so. */

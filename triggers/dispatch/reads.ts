@@ -103,6 +103,14 @@ export class ReadIndex<Reader> {
     return topics.flatMap(({ dependencies }) => dependencies).toArray();
   }
 
+  /** The reads on the management cluster that lie in none of these scopes. */
+  outside(scopes: Scope[]): Dependency<Reader>[] {
+    const isOutside = (topic: Topic<Reader>): boolean =>
+      topic.cluster === LOCAL && !scopes.some((scope) => overlaps(topic, scope));
+    const topics = this.#topics.values().filter(isOutside);
+    return topics.flatMap(({ dependencies }) => dependencies).toArray();
+  }
+
   /** The reads of the changed object, and of the selections that it is or was in. */
   matching(change: Change): Dependency<Reader>[] {
     return this.#topicsOf(change)

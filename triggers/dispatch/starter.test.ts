@@ -61,10 +61,12 @@ test('an edit waits for one pod start, and its calls keep their order', async ()
   expect(dispatcher.idle()).toBe(true);
 });
 
-test('a function that goes first is called before the others, once', async () => {
+test('a function that goes first is started and called before the others, once', async () => {
   dispatcher.putFirst('a', 'workloads');
   dispatcher.wake('a', 'edited');
-  await pass(START_MS);
+  await pass(START_MS - 1);
+  expect(probes).toEqual(['workloads']);
+  await pass(START_MS + 1);
   dispatcher.wake('a', 'edited');
   await pass();
   const others = USED.filter((name) => name !== 'workloads');

@@ -26,6 +26,11 @@ export class Starter {
 
   /** Starts the functions of these tasks and, for a new change, those that will take over. */
   prepare(subject: Subject, due: Task[]): void {
+    // A user waits for this pod alone, and the others would only compete with it for the node.
+    if (subject.first && due.includes(subject.first)) {
+      this.#start(subject.first.name);
+      return;
+    }
     const handingOver = subject.begun ? [] : due.filter(({ cause }) => cause);
     const heirs = subject.tasks.filter((task) =>
       handingOver.some(({ name }) => !task.dormant && takesOver(task, name)),

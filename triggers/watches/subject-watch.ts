@@ -4,18 +4,11 @@ import type { Identity, SubjectKind } from '#shared/protocol/identity.ts';
 import { type Change, LOCAL, type Scope } from '../change.ts';
 import type { Dispatcher } from '../dispatch/dispatcher.ts';
 import type { Priority } from '../dispatch/task.ts';
-import {
-  firstCalls,
-  readRoute,
-  type Recipient,
-  recipientsOf,
-  subjectInterests,
-  unusedBy,
-  userEdits,
-} from '../routes.ts';
+import { readRoute, type Recipient, recipientsOf, subjectInterests, unusedBy } from '../routes.ts';
 import { comparing } from './comparing.ts';
+import { type Edits, editsOf, firstToCall } from './edits.ts';
 import type { WatchPlan } from './kind-watch.ts';
-import { digest, Memory } from './memory.ts';
+import { Memory } from './memory.ts';
 
 /** Something else that follows our resources, such as the metrics. */
 export interface ResourceObserver {
@@ -32,18 +25,6 @@ interface Sighting {
   read: Change;
   /** Set if a user made the change. */
   priority?: Priority;
-}
-
-/** Digests of what users edit in a resource. */
-interface Edits {
-  all: string;
-  /** One for each of `firstCalls`. */
-  urgent: string[];
-}
-
-function editsOf(object: KubeObject): Edits {
-  const urgent = firstCalls.map(({ aspect }) => digest(object, [aspect]));
-  return { all: digest(object, userEdits), urgent };
 }
 
 /**
@@ -130,7 +111,7 @@ export class SubjectWatch {
       read: this.#forReaders.note(type, object),
     };
     const before = this.#known.get(uid);
-    const now = editsOf(object);
+    const now = editsOf(object, before);
     this.#known.set(uid, now);
     if (before === undefined) {
       this.#dispatcher.add(resource, clusterOf(object), this.#recipients);
@@ -139,11 +120,14 @@ export class SubjectWatch {
     if (before === undefined) {
       return { ...changes, priority: 'created' };
     }
-    const first = firstCalls.find((_, index) => before.urgent[index] !== now.urgent[index]);
-    if (first) {
-      this.#dispatcher.putFirst(uid, first.name);
+    if (before.all === now.all) {
+      return changes;
     }
-    return { ...changes, priority: before.all === now.all ? undefined : 'edited' };
+    const first = firstToCall(before, now);
+    if (first) {
+      this.#dispatcher.putFirst(uid, first);
+    }
+    return { ...changes, priority: 'edited' };
   }
 
   #remove(uid: string): void {

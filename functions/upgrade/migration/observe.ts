@@ -56,26 +56,24 @@ export async function observeMigration(neutron: Neutron, reader: Reader): Promis
 
 /** Reads each fact that the machine asks for. */
 async function readUntilRest(
-  observed: Observed,
+  start: Observed,
   reader: Reader,
 ): Promise<{ observed: Observed; settled: Settled }> {
-  const { neutron } = observed;
-  const settled = settle(observed);
-  const onward = async (): ReturnType<typeof readUntilRest> => {
+  const { neutron } = start;
+  let observed = start;
+  for (;;) {
+    const settled = settle(observed);
+    const changesPhase = settled.status.upgradePhase !== neutron.status.upgradePhase;
+    const ahead = changesPhase ? readAhead(neutron, settled.status, reader) : undefined;
     if (settled.end.kind === 'rest') {
+      await ahead;
       return { observed, settled };
     }
     // A fact is about the status that the machine has got to, which may name another Job.
     const moved = { ...observed, neutron: { ...neutron, status: settled.status } };
-    const facts = await readFacts(settled.end.facts, moved, reader);
-    return readUntilRest({ ...facts, neutron }, reader);
-  };
-  const changesPhase = settled.status.upgradePhase !== neutron.status.upgradePhase;
-  const [atRest] = await Promise.all([
-    onward(),
-    changesPhase && readAhead(neutron, settled.status, reader),
-  ]);
-  return atRest;
+    const [facts] = await Promise.all([readFacts(settled.end.facts, moved, reader), ahead]);
+    observed = { ...facts, neutron };
+  }
 }
 
 /** From the list of the migration Jobs, so this takes no request. */
