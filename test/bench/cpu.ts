@@ -8,7 +8,7 @@ import { releasedBuild } from '../released/released-build.ts';
 import { releases } from '../released/releases.ts';
 import { compared, type Report, rounded, sum } from './figures.ts';
 import { Fleet } from './fleet.ts';
-import { isWrite, ourRequestsSince, progress } from './stage.ts';
+import { isWrite, meterLoad, ourRequestsSince, progress } from './stage.ts';
 
 /** What one Neutron of a burst cost. Times are milliseconds. */
 interface Cost {
@@ -16,6 +16,8 @@ interface Cost {
   wall: number;
   reads: number;
   writes: number;
+  /** The machine's load average. CPU times compare well only if it is alike on both sides. */
+  load: number;
 }
 
 /** Measures a burst of this size with today's bundles, and then with the release's. */
@@ -43,6 +45,7 @@ export async function cpu(dist: string, size: number, report: Report): Promise<v
   report(compared('The same burst: reads for each', ...both(({ reads }) => reads), ''));
   report(compared('The same burst: writes for each', ...both(({ writes }) => writes), ''));
   report(compared('The same burst: time for each', ...both(({ wall }) => wall), 'ms'));
+  report(compared('The same burst: load average', ...both(({ load }) => load), ''));
 }
 
 function totalCpu({ cpuOfEach }: Cost): number {
@@ -70,6 +73,7 @@ async function costOf(
   const fleet = await start(stack);
   const { operator, cluster } = fleet;
   const manifests = await fleet.prepare(size);
+  using loads = meterLoad();
   const [began, spent] = [new Date(), operator.meterCpu()];
   await fleet.install(manifests);
   const wall = (Date.now() - began.getTime()) / size;
@@ -77,5 +81,6 @@ async function costOf(
   const cpuOfEach: Cost['cpuOfEach'] = [...spent()].map(([name, ms]) => [name, ms / size]);
   const requests = await ourRequestsSince(cluster, began);
   const writes = requests.filter(isWrite).length;
-  return { cpuOfEach, wall, reads: (requests.length - writes) / size, writes: writes / size };
+  const reads = requests.length - writes;
+  return { cpuOfEach, wall, reads: reads / size, writes: writes / size, load: loads.mean() };
 }

@@ -1,9 +1,8 @@
-import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Manifest } from '../cluster/index.ts';
 import { bounded, compared, type Report, rounded, spread } from './figures.ts';
 import { Fleet, SETTLED_MS } from './fleet.ts';
-import { forEach, isWrite, ourRequestsSince, progress, upTo } from './stage.ts';
+import { forEach, isWrite, meterLoad, ourRequestsSince, progress, upTo } from './stage.ts';
 
 export interface ScaleOptions {
   dist: string;
@@ -91,13 +90,12 @@ async function smallBurst({ dist, size }: ScaleOptions): Promise<Burst> {
 async function burst(fleet: Fleet, size: number): Promise<Burst> {
   const manifests = await fleet.prepare(size);
   progress(`creating ${size} Neutrons`);
-  const loads = loadavg().slice(0, 1);
-  using _sampling = setInterval(() => loads.push(...loadavg().slice(0, 1)), 5000);
+  using loads = meterLoad();
   const [began, used] = [performance.now(), fleet.operator.cpu];
   const installed = fleet.install(manifests).then(() => ({
     wall: (performance.now() - began) / size,
     cpu: (fleet.operator.cpu - used) / size,
-    load: loads.reduce((sum, load) => sum + load) / loads.length,
+    load: loads.mean(),
   }));
   const edits = await fleet.editDuring(installed, 10_000);
   const { wall, cpu, load } = await installed;

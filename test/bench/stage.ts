@@ -1,6 +1,8 @@
+import { loadavg } from 'node:os';
 import { join } from 'node:path';
 import { type AuditEntry, type Cluster, startCluster } from '../cluster/index.ts';
 import { installAccounts, installation } from '../harness/accounts.ts';
+import { sum } from './figures.ts';
 import { NodeProcess } from './process.ts';
 
 /** Starts a cluster with our CRDs, policies and accounts, which ends with the stack. */
@@ -47,6 +49,13 @@ export async function forEach<Item>(
 
 /** The numbers from 0 up to the count. */
 export const upTo = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+
+/** Samples the machine's load average until it is disposed of. */
+export function meterLoad(): Disposable & { mean(): number } {
+  const loads = loadavg().slice(0, 1);
+  const sampling = setInterval(() => loads.push(...loadavg().slice(0, 1)), 5000);
+  return { mean: () => sum(loads) / loads.length, [Symbol.dispose]: () => clearInterval(sampling) };
+}
 
 /** Tells the person who waits what is going on. The figures alone go to standard output. */
 export function progress(text: string): void {
