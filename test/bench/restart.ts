@@ -77,7 +77,9 @@ async function setScene(stack: AsyncDisposableStack, dist: string, size: number)
   const KUBECONFIG = await kubeconfigOf(cluster, 'bridge', await proxy.start());
   const restartBridge = (): Promise<void> =>
     operator.restartBridge({ KUBECONFIG, FUNCTION_URL: activator.url });
+  // With another FUNCTION_URL, this bridge wakes everything once.
   await restartBridge();
+  await operator.quiet(STORED_MS);
   return { fleet, size, activator, proxy, restartBridge };
 }
 
