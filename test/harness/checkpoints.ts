@@ -38,7 +38,9 @@ async function versionsAt(site: Site, home: Site): Promise<string[]> {
 export async function stopAtRest(site: Site, home = site): Promise<void> {
   await waitFor('nothing to change any more', async () => {
     const before = await versionsAt(site, home);
-    expect(await site.operator.resync()).toEqual([]);
+    const writes = await site.operator.resync();
+    // The bridge goes on renewing its Lease, and stores its checkpoint.
+    expect(writes.filter((write) => !write.startsWith('bridge: '))).toEqual([]);
     expect(await versionsAt(site, home)).toEqual(before);
     return true;
   });

@@ -177,7 +177,7 @@ test.concurrent('under its shipped role, a leader leaves the checkpoint beside i
       ...'apply -f -'.split(' '),
     );
   }
-  const lease = { namespace, name: 'neutron-bridge', identity: 'leader' };
+  const lease = { namespace, name: 'neutron-bridge', identity: 'leader', durationSeconds: 300 };
   const site = await startSite({ onTestFinished, bridge: { lease } });
   await site.install();
   const at = { kind: 'ConfigMap', namespace, name: 'neutron-bridge-checkpoint' };
@@ -186,7 +186,6 @@ test.concurrent('under its shipped role, a leader leaves the checkpoint beside i
   expect(unpack(bytes).resources).toMatchObject([{ resource: { name: site.name } }]);
 
   await stopAtRest(site);
-  lease.identity = 'standby';
   expect(await restart(site)).toEqual([]);
 });
 

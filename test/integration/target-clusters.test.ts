@@ -323,9 +323,15 @@ describe.concurrent('on a target cluster', () => {
       metadata: { name: 'fix', namespace: site.namespace },
       spec,
     });
-    await eventually(async () =>
-      expect((await site.get('OVNRepair', 'fix'))?.status).toMatchObject({ phase: 'Succeeded' }),
-    );
+    // One wait for each of the Jobs, which run in turn.
+    const steps = ['compare', 'backup', 'repair', 'verify'].map((step) => ({
+      steps: { [step]: expect.anything() },
+    }));
+    for (const status of [...steps, { phase: 'Succeeded' }]) {
+      await eventually(async () =>
+        expect((await site.get('OVNRepair', 'fix'))?.status).toMatchObject(status),
+      );
+    }
     await site.until('OVNInSync', 'InSync');
     await site.ready();
     await site.delete('OVNRepair', 'fix');
