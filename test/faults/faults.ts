@@ -11,10 +11,20 @@ export function seeded(seed: string): () => number {
 
 const isWrite = ({ method }: Exchange): boolean => method !== 'GET';
 
-/**
- * What differs between two tries of one write: versions, times, and the names of pending events.
- */
-const VARYING = /"resourceVersion":"\d+"|\d{4}-\d\d-\d\dT[\d:.]+Z|\.[0-9a-f]{16,}"(?=,"function")/g;
+/** What differs between two tries of one write. */
+const VARYING = new RegExp(
+  [
+    /"resourceVersion":"\d+"/,
+    /\d{4}-\d\d-\d\dT[\d:.]+Z/,
+    // The name of a pending event.
+    /\.[0-9a-f]{16,}"(?=,"function")/,
+    // The digest in `status.contracts`, which covers the times of conditions.
+    /"digest":"[0-9a-f]{12}"/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
 
 /** Gives the first try of each write a fate, and lets the second pass. */
 function firstTries(fate: (call: Call) => Fate | Promise<Fate>): Fault {
