@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { delimiter } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { ConnectionError } from './errors.ts';
@@ -11,6 +12,9 @@ import { ConnectionError } from './errors.ts';
  * The API server closes an idle connection after 90 s, and a request sent just then would be lost.
  */
 const IDLE_SOCKET_MS = 85_000;
+
+/** client-node reads files and builds an agent whenever it is asked for the credentials. */
+const CREDENTIALS_MS = 1000;
 
 /** One HTTP request to the API server. */
 export interface Request {
@@ -35,6 +39,7 @@ export class Connection {
   readonly #agent: http.Agent;
   readonly #userAgent: string;
   #tls: { from: object; context: SecureContext } | undefined;
+  #common: { options: Promise<https.RequestOptions>; expires: number } | undefined;
 
   constructor(config: KubeConfig, userAgent: string) {
     const cluster = config.getCurrentCluster();
@@ -54,24 +59,17 @@ export class Connection {
    */
   async send(request: Request): Promise<IncomingMessage> {
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
-    const options: https.RequestOptions = {
-      method: request.method,
-      path: this.#url.pathname.replace(/\/$/, '') + request.path + queryString(request.query),
-      signal: request.signal,
-      headers: {
-        accept: 'application/json',
-        'user-agent': this.#userAgent,
-        ...headersFor(body),
-        ...request.headers,
-      },
-    };
     try {
-      await this.#config.applyToHTTPSOptions(options);
-      if (!this.#config.getCurrentCluster()?.proxyUrl) {
-        Object.assign(options, this.#direct(options));
-      }
+      const common = await this.#commonOptions();
+      const options: https.RequestOptions = {
+        ...common,
+        method: request.method,
+        path: this.#url.pathname.replace(/\/$/, '') + request.path + queryString(request.query),
+        signal: request.signal,
+        headers: { ...common.headers, ...headersFor(body), ...request.headers },
+      };
       return await new Promise((resolve, reject) => {
-        this.#transport.request(this.#url, options, resolve).on('error', reject).end(body);
+        this.#transport.request(options, resolve).on('error', reject).end(body);
       });
     } catch (error) {
       // Unusable credentials, such as a key that is no PEM, throw before anything is sent.
@@ -84,21 +82,35 @@ export class Connection {
     this.#agent.destroy();
   }
 
+  /** The address and the credentials, which the requests of one moment share. */
+  #commonOptions(): Promise<https.RequestOptions> {
+    const now = performance.now();
+    if (!this.#common || now >= this.#common.expires) {
+      this.#common = { options: this.#readOptions(), expires: now + CREDENTIALS_MS };
+    }
+    return this.#common.options;
+  }
+
+  async #readOptions(): Promise<https.RequestOptions> {
+    const { protocol, hostname, port, auth } = urlToHttpOptions(this.#url);
+    const headers = { accept: 'application/json', 'user-agent': this.#userAgent };
+    const options: https.RequestOptions = { protocol, hostname, port, auth, headers };
+    await this.#config.applyToHTTPSOptions(options);
+    return this.#config.getCurrentCluster()?.proxyUrl ? options : this.#direct(options);
+  }
+
   /**
    * Node would parse the certificates anew for each connection, and copy them into its pool's key
    * several times for each request. Only a client certificate has to be in that key, so that a
    * renewed one gets new connections.
    */
-  #direct({
-    ca,
-    cert,
-    key,
-  }: https.RequestOptions): https.RequestOptions & { secureContext: SecureContext } {
-    const from = { ca, cert, key };
+  #direct(options: https.RequestOptions): https.RequestOptions & { secureContext: SecureContext } {
+    const { ca, key, ...others } = options;
+    const from = { ca, key, cert: options.cert };
     if (!this.#tls || !isDeepStrictEqual(this.#tls.from, from)) {
       this.#tls = { from, context: createSecureContext(from) };
     }
-    return { agent: this.#agent, secureContext: this.#tls.context, ca: undefined, key: undefined };
+    return { ...others, agent: this.#agent, secureContext: this.#tls.context };
   }
 }
 
