@@ -26,6 +26,12 @@ export interface Request {
   signal?: AbortSignal;
 }
 
+/** What all requests to one server have in common. */
+interface CommonOptions extends https.RequestOptions {
+  headers: http.OutgoingHttpHeaders;
+  secureContext?: SecureContext;
+}
+
 /**
  * Plain JSON over kept-alive HTTP/1.1, with credentials from client-node's KubeConfig. Its own API
  * classes open a connection per request, and rename or drop fields, such as a NetworkPolicy's
@@ -39,7 +45,7 @@ export class Connection {
   readonly #agent: http.Agent;
   readonly #userAgent: string;
   #tls: { from: object; context: SecureContext } | undefined;
-  #common: { options: Promise<https.RequestOptions>; expires: number } | undefined;
+  #common: { options: Promise<CommonOptions>; expires: number } | undefined;
 
   constructor(config: KubeConfig, userAgent: string) {
     const cluster = config.getCurrentCluster();
@@ -83,7 +89,7 @@ export class Connection {
   }
 
   /** The address and the credentials, which the requests of one moment share. */
-  #commonOptions(): Promise<https.RequestOptions> {
+  #commonOptions(): Promise<CommonOptions> {
     const now = performance.now();
     if (!this.#common || now >= this.#common.expires) {
       this.#common = { options: this.#readOptions(), expires: now + CREDENTIALS_MS };
@@ -91,10 +97,10 @@ export class Connection {
     return this.#common.options;
   }
 
-  async #readOptions(): Promise<https.RequestOptions> {
+  async #readOptions(): Promise<CommonOptions> {
     const { protocol, hostname, port, auth } = urlToHttpOptions(this.#url);
     const headers = { accept: 'application/json', 'user-agent': this.#userAgent };
-    const options: https.RequestOptions = { protocol, hostname, port, auth, headers };
+    const options: CommonOptions = { protocol, hostname, port, auth, headers };
     await this.#config.applyToHTTPSOptions(options);
     return this.#config.getCurrentCluster()?.proxyUrl ? options : this.#direct(options);
   }
@@ -104,7 +110,7 @@ export class Connection {
    * several times for each request. Only a client certificate has to be in that key, so that a
    * renewed one gets new connections.
    */
-  #direct(options: https.RequestOptions): https.RequestOptions & { secureContext: SecureContext } {
+  #direct(options: CommonOptions): CommonOptions {
     const { ca, key, ...others } = options;
     const from = { ca, key, cert: options.cert };
     if (!this.#tls || !isDeepStrictEqual(this.#tls.from, from)) {
