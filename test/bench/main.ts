@@ -8,6 +8,7 @@ import { audit } from './audit/index.ts';
 import { bridgeMemory } from './bridge-memory.ts';
 import { coldStart } from './cold-start.ts';
 import { cpu } from './cpu.ts';
+import { etcdVersion, feasibleSize } from './etcd.ts';
 import { type Report, TABLE_HEAD, tableRow } from './figures.ts';
 import { fromZero } from './from-zero.ts';
 import { reaction } from './reaction.ts';
@@ -105,9 +106,12 @@ const dist = scratch.path;
 try {
   cpSync(options.dist, dist, { recursive: true });
   const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${Math.round(totalmem() / 2 ** 30)} GiB`;
-  console.log(`${machine}, Node ${process.versions.node}\n\n${TABLE_HEAD}`);
+  const etcd = etcdVersion();
+  console.log(`${machine}, Node ${process.versions.node}, etcd ${etcd}\n\n${TABLE_HEAD}`);
   if (options.only.includes('scale')) {
-    await scale({ ...options, dist }, report, () => oneNeutron(dist));
+    const isChosen = program.getOptionValueSource('size') !== 'default';
+    const size = isChosen ? options.size : feasibleSize(options.size, etcd);
+    await scale({ ...options, size, dist }, report, () => oneNeutron(dist));
   } else {
     await oneNeutron(dist);
   }
