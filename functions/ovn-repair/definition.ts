@@ -1,4 +1,5 @@
 import { annotationKeys } from '#shared/api/names.ts';
+import { valueAt } from '#shared/kube/object.ts';
 import { define, type OwnedStatus } from '#shared/protocol/definition.ts';
 import * as may from '#shared/protocol/permissions.ts';
 import * as on from '#shared/protocol/wake.ts';
@@ -9,6 +10,9 @@ const definition = define({
   name: 'ovn-repair',
   purpose: 'Drives each OVNRepair, and holds off whatever must not run beside it.',
   objects: ["a repair's Jobs", 'their reports', 'its undo record'],
+  // A hold can outlive its OVNRepair, and then has to be taken back.
+  usedWhen: { ...on.status('hold'), read: ({ status }) => valueAt(status, 'hold') !== undefined },
+  usedBeside: 'OVNRepair',
   handlers: [
     {
       name: 'OVNRepairHold',

@@ -80,6 +80,11 @@ export interface Definition {
    */
   usedWhen?: on.Aspect;
   /**
+   * With `usedWhen`: one of its own kinds, which always uses it. So does every resource in a
+   * namespace that has one of this kind.
+   */
+  usedBeside?: SubjectKind;
+  /**
    * An edit that it carries out without any other function's work. The bridge then calls it ahead of
    * the others, whatever their order.
    */

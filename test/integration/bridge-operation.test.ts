@@ -14,9 +14,9 @@ import { startRelay, Stub } from '../harness/bridge.ts';
 import { neutronManifest, sharedCluster } from '../harness/index.ts';
 
 /** A new Neutron wakes all but one. */
-// The Neutrons here do not use `ovn-audit`.
+// The Neutrons here use neither `ovn-audit` nor `ovn-repair`.
 const FUNCTIONS = functionNames.filter(
-  (name) => name !== 'metadata-agent' && name !== 'ovn-audit',
+  (name) => !['metadata-agent', 'ovn-audit', 'ovn-repair'].includes(name),
 ).length;
 /** Long enough for a leader to renew in time while the other tests keep the API server busy. */
 const LEASE_SECONDS = 15;
@@ -187,7 +187,7 @@ test('a function that refuses connections, and one that answers 429, hold up no 
   const running = await bridge({ functionUrl });
   await neutron('a');
   await waitFor('the last function', () =>
-    functions.received.some(({ name }) => name === 'ovn-repair'),
+    functions.received.some(({ name }) => name === 'ovn-sync'),
   );
   expect((await metrics(running)).match(/(?<=function_down\{function=")\w+(?="\} 1)/g)).toEqual([
     'config',

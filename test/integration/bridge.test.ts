@@ -10,16 +10,7 @@ import { established } from '../cluster/crds.ts';
 import { startCluster, waitFor } from '../cluster/index.ts';
 import { laxCrd, startRelay, Stub } from '../harness/bridge.ts';
 
-const ALL = [
-  'finalizer',
-  'config',
-  'gate',
-  'upgrade',
-  'workloads',
-  'access',
-  'ovn-sync',
-  'ovn-repair',
-];
+const ALL = ['finalizer', 'config', 'gate', 'upgrade', 'workloads', 'access', 'ovn-sync'];
 const log = pino({ level: 'silent' });
 
 let cluster;
@@ -100,7 +91,7 @@ test('a new resource wakes its functions in order, and a status field only those
   await patch('Neutron', 'a', { status: { installedRelease: '2026.1' } }, 'status');
   await delivered(running, ['gate', 'upgrade']);
   await patch('Neutron', 'a', { spec: { openStackRelease: '2026.2' } });
-  await delivered(running, ALL.slice(1, -1));
+  await delivered(running, ALL.slice(1));
   running.wakeAll();
   await delivered(running, ALL);
 });

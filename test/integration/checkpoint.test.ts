@@ -21,7 +21,6 @@ const EVERY_FUNCTION = [
   'config',
   'finalizer',
   'gate',
-  'ovn-repair',
   'ovn-sync',
   'upgrade',
   'workloads',

@@ -73,6 +73,15 @@ describe.concurrent('recording', () => {
     await scheduledRun(site.cluster, site.namespace, 'neutron-ovn-db-sync');
     await site.until('OVNDBSyncReady', 'OVNDBSyncJobFailed');
     await waitFor('the report', async () => (await site.status()).drift);
+    await site.cluster.apply({
+      kind: 'OVNRepair',
+      metadata: { namespace: site.namespace, name: 'fix' },
+      spec: { neutronRef: { name: site.name }, approvedReport: '0'.repeat(12), api: 'Stop' },
+    });
+    await waitFor(
+      'an answer to the repair',
+      async () => (await site.get('OVNRepair', 'fix')).status,
+    );
     await site.edit(release('2026.2'));
     await site.until('DatabaseReady', 'ExpandFailed');
     await site.setSecret('neutron-dbsync-messaging', {

@@ -12,9 +12,9 @@ beforeAll(async () => {
 // Lower a budget when a change saves requests. `make bench` shows which function makes how many.
 // Each has room for the calls that a new pod brings if it comes just after a call has looked.
 test.for([
-  ['install', 170, 26],
-  ['upgrade', 245, 36],
-  ['idle', 44, 8],
+  ['install', 166, 24],
+  ['upgrade', 241, 34],
+  ['idle', 42, 7],
 ])('the scripted %s makes at most %i requests in %i calls', ([part, requests, calls]) => {
   const cost = run[part];
   const shown = cost.requests.map(

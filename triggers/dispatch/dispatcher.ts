@@ -6,6 +6,7 @@
 //   scheduler.ts   starts the due calls in order, within the limits of their lanes (lane.ts), and
 //                  has the functions' pods started ahead of them (starter.ts)
 //   calls.ts       takes in a reply (reply.ts), and what changed during the call (journal.ts)
+//   usage.ts       keeps a function asleep for the resources that do not use it
 //   versions.ts    has a new version of a function called for every resource
 //   snapshot.ts    carries the state from one bridge to the next, through the checkpoint
 import type { KubeObject } from '#shared/kube/object.ts';
@@ -30,6 +31,7 @@ import {
   type Subject,
   type Task,
 } from './task.ts';
+import { Usage } from './usage.ts';
 import { Versions } from './versions.ts';
 import { Waker } from './waker.ts';
 
@@ -60,6 +62,7 @@ export class Dispatcher {
     wake: (task) => this.#waker.wakeTask(task, 'backlog'),
     retry: (name) => this.recovered(name),
   });
+  readonly #usage = new Usage();
   /** The resources of the checkpoint that no list has shown yet. */
   readonly #unconfirmed = new Set<string>();
 
@@ -132,12 +135,10 @@ export class Dispatcher {
     }
   }
 
-  /**
-   * Says which functions a resource does not use. One that it has used stays awake, to clean up.
-   */
+  /** Says which functions a resource does not use, as far as the resource itself shows it. */
   noteUnused(uid: string, unused: FunctionName[]): void {
     for (const task of this.#subjects.get(uid)?.tasks ?? []) {
-      task.dormant = task.dormant !== false && unused.includes(task.name);
+      this.#usage.note(task, !unused.includes(task.name));
     }
   }
 
@@ -293,6 +294,9 @@ export class Dispatcher {
     const subject: Subject = { resource, cluster, tasks: [] };
     subject.tasks = recipients.map((recipient) => newTask(subject, recipient));
     this.#subjects.set(resource.uid, subject);
+    for (const task of this.#usage.rousedBy(subject, this.#tasks())) {
+      this.#waker.wakeTask(task, 'changed');
+    }
     return subject;
   }
 
