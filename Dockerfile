@@ -17,6 +17,8 @@ COPY NOTICE dist/ovn-job*.cjs /app/
 LABEL org.opencontainers.image.licenses=Apache-2.0
 # Distroless keeps Node in /nodejs/bin.
 ENV NODE_ENV=production PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
+# glibc would keep a heap for each of V8's threads, which costs a busy process 5 MB or more.
+ENV MALLOC_ARENA_MAX=1
 USER 65532:65532
 EXPOSE 8080
 ENTRYPOINT ["node", "/app/main.cjs"]

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { IMAGE_ENV } from '../harness/image.ts';
 
 // Our end of the child's stdin closes however we die. The child then kills its own process group.
 const DIE_WITH_PARENT = 'exec 3<&0; { read -r _ <&3; kill -s KILL 0; } & exec "$@" 3<&- </dev/null';
@@ -48,7 +49,7 @@ export class NodeProcess implements AsyncDisposable {
 
   /** The same for a command that turns into Node, such as an image's entry point. */
   static async exec(command: string[], env: NodeJS.ProcessEnv): Promise<NodeProcess> {
-    const started = new NodeProcess(command, { NODE_ENV: 'production', ...env });
+    const started = new NodeProcess(command, { ...IMAGE_ENV, ...env });
     await Promise.race([started.#printed, started.#ended]);
     if (started.lines.length === 0) {
       throw new Error(`${command.at(-1)} ended as it started`);

@@ -4,6 +4,9 @@ import { cp } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 
+/** What the Dockerfile sets, but for `PATH`. */
+export const IMAGE_ENV = { NODE_ENV: 'production', MALLOC_ARENA_MAX: '1' };
+
 /** An image's files in a folder. */
 export interface Image {
   /** The program that a container starts, with a component's name as its argument. */
@@ -18,7 +21,7 @@ export async function assembleImage(dist: string, app: string, bundle = ''): Pro
   for (const name of bundle ? [] : ['bridge.cjs', 'functions']) {
     await cp(join(dist, name), join(app, name), { recursive: true });
   }
-  const env = { NODE_ENV: 'production', PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
+  const env = { ...IMAGE_ENV, PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
   const prepare = [join(dist, 'prepare-image.cjs'), app];
   const { stderr } = await promisify(execFile)(process.execPath, prepare, {
     env: { ...env, BUNDLE: bundle },
