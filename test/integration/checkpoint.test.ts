@@ -182,7 +182,7 @@ test.concurrent('under its shipped role, a leader leaves the checkpoint beside i
   const at = { kind: 'ConfigMap', namespace, name: 'neutron-bridge-checkpoint' };
   const stored = await waitFor('the checkpoint', () => cluster.kube.get(at));
   const bytes = Buffer.from(valueAt(stored, 'binaryData', 'checkpoint.jsonl.gz'), 'base64');
-  expect(unpack(bytes).resources).toMatchObject([{ resource: { name: site.name } }]);
+  expect([...unpack(bytes).resources]).toMatchObject([{ resource: { name: site.name } }]);
 
   await stopAtRest(site);
   expect(await restart(site)).toEqual([]);
@@ -211,7 +211,9 @@ test.concurrent('`run` keeps a checkpoint with no setting, and goes on from it a
   await site.create({ suspend: true });
   await site.until('Suspended', 'ReconciliationSuspended');
   await waitFor('every function to be in the checkpoint', () =>
-    expect(unpack(readFileSync(file())).resources[0].functions).toHaveLength(EVERY_FUNCTION.length),
+    expect([...unpack(readFileSync(file())).resources][0].functions).toHaveLength(
+      EVERY_FUNCTION.length,
+    ),
   );
   await end(first, 'SIGKILL');
 

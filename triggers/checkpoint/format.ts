@@ -74,12 +74,16 @@ export function pack({ resources, ...rest }: Checkpoint): Promise<Buffer> {
   return buffer(Readable.from(lines()).compose(createGzip()));
 }
 
+const parseEntry = (line: string): ResourceEntry => resourceEntry.parse(JSON.parse(line));
+
 /** Throws unless all of it is sound. */
 export function unpack(bytes: Uint8Array): Checkpoint {
   const text = gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }).toString();
   const [first = '', ...others] = text.split('\n');
+  // Each is parsed again when its turn comes. All at once would stay in the process's memory.
+  others.forEach(parseEntry);
   return {
     ...header.parse(JSON.parse(first)),
-    resources: others.map((line) => resourceEntry.parse(JSON.parse(line))),
+    resources: { [Symbol.iterator]: () => others.values().map(parseEntry) },
   };
 }

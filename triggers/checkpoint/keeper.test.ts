@@ -48,7 +48,8 @@ test('it is stored once, a second after the last call, and read back whole', asy
   keeper.changed();
   await pass(3_600_000);
   expect([attempts, store.saved.length]).toEqual([[2 * REST_MS - 1], 1]);
-  expect(await newKeeper().load()).toMatchObject(state);
+  const loaded = await newKeeper().load();
+  expect({ ...loaded, resources: [...loaded.resources] }).toMatchObject(state);
 });
 
 test('a bridge that never rests stores it every minute', async () => {
@@ -85,7 +86,7 @@ test('the resources that do not fit are left out, and the others kept', async ()
   state.resources = Array.from({ length: 150 }, () => entry(randomBytes(10_000).toString('hex')));
   keeper.changed();
   await keeper.save();
-  const { resources } = await newKeeper().load();
+  const resources = [...(await newKeeper().load()).resources];
   expect(store.saved[0].length).toBeLessThanOrEqual(MAX_BYTES);
   expect(resources.length).toBeGreaterThan(75);
   expect(resources).toEqual(state.resources.slice(0, resources.length));
