@@ -9,7 +9,11 @@ import { maskPasswords } from '../text/mask.ts';
 import { ownContainers, podFacts } from './facts.ts';
 import { type ContainerStatus, inWords, podReport } from './trouble.ts';
 
-const LOG_TIMEOUT_MS = 5000;
+/**
+ * An error is often stored after one reading, so a busy kubelet gets all the time that a call has
+ * left after it has waited for the sync utility's whole log.
+ */
+const LOG_TIMEOUT_MS = 12_000;
 const TAIL = { tailLines: '200', limitBytes: String(256 * 1024) };
 const MAX_ERROR = 500;
 

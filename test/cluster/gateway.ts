@@ -47,18 +47,18 @@ function ask(
   });
 }
 
-async function askNodes(
-  folder: string,
-  request: http.IncomingMessage,
-): Promise<Answer | undefined> {
-  for (const name of readdirSync(folder).filter((file) => /^node-\d+\.sock$/.test(file))) {
+/** Asks all nodes at once, so that one in a busy process delays only its own pods. */
+function askNodes(folder: string, request: http.IncomingMessage): Promise<Answer | undefined> {
+  const sockets = readdirSync(folder).filter((file) => /^node-\d+\.sock$/.test(file));
+  const answers = sockets.map(async (name) => {
     const answer = await ask(join(folder, name), request);
     if (answer && answer.response.statusCode !== NOT_MINE) {
       return answer;
     }
     answer?.socket.destroy();
-  }
-  return undefined;
+    throw new Error(`${name} does not have the pod`);
+  });
+  return Promise.any(answers).catch(() => undefined);
 }
 
 async function relayLog(

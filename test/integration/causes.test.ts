@@ -1,4 +1,5 @@
 // A wait says what it waits for, and a failure gives the pod's or the Job's own error.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import {
   fail,
@@ -142,6 +143,19 @@ describe.concurrent('a Job', () => {
     );
     const logged = site.operator.logs.map((line) => JSON.parse(line));
     expect(logged).toContainEqual(expect.objectContaining({ reason: 'DBSyncFailed', level: 40 }));
+  });
+
+  test('that fails gives its last error also when the kubelet is slow with the log', async ({
+    onTestFinished,
+  }) => {
+    const site = await startSite({ onTestFinished });
+    async function* slowLog() {
+      await sleep(5500);
+      yield 'OperationalError: too many connections\n';
+    }
+    site.script(on('db-sync', fail(1, slowLog)));
+    await site.create();
+    await site.until('DatabaseReady', 'DBSyncFailed', /Its last error: .*too many connections/);
   });
 
   test('whose pod is refused says so, and is stalled after the grace', async ({
