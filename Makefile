@@ -22,7 +22,7 @@ BUILD_IMAGE = $(BUILD) $(addprefix --build-arg BASE_IMAGE=,$(BASE_IMAGE))
 MANIFESTS = $(BIN)/node cli/main.ts manifests $(addprefix --only ,$(FUNCTION)) $(FLAGS)
 VITEST = $(BIN)/node node_modules/.bin/vitest run
 
-# The files of test/integration that only test-all runs, which keeps test under five minutes on two cores.
+# The files of test/integration that only test-all runs, which keeps test to a few minutes on two cores.
 SLOW_TESTS := adoption argocd bundles causes cli cli-memory cluster fields gitops manifests options
 SLOW_TESTS += options-bare-cluster ovn-repair-mishaps ovn-suspended package permissions plan
 SLOW_TESTS += plan-pull-request restore retention schema-guard target-clusters upgrade-edits
