@@ -13,8 +13,7 @@ import { freePort, waitFor } from '../cluster/index.ts';
 import { startRelay, Stub } from '../harness/bridge.ts';
 import { neutronManifest, sharedCluster } from '../harness/index.ts';
 
-/** A new Neutron wakes all but one. */
-// The Neutrons here use neither `ovn-audit` nor `ovn-repair`.
+/** How many functions a new Neutron wakes. Those here use neither `ovn-audit` nor `ovn-repair`. */
 const FUNCTIONS = functionNames.filter(
   (name) => !['metadata-agent', 'ovn-audit', 'ovn-repair'].includes(name),
 ).length;
